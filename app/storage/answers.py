@@ -97,16 +97,11 @@ _stored = (
     .where(answers.c.participant_id == bindparam("participant"))
     .order_by(answers.c.number)
 )
-_update = update(participants).where(participants.c.id == bindparam("participant"))
-_progress: dict[str, Any] = {
-    name: bindparam(name) for name in ("next_step", "answer_count", "last_seen_at")
-}
 
 _SITTING = Prepared(lambda _: _sitting)
 _LOCKED_SITTING = Prepared(lambda _: _sitting.with_for_update(of=participants, key_share=True))
 _STORED = Prepared(lambda _: _stored)
 _INSERT = Prepared(lambda _: insert(answers))
-_PROGRESS = Prepared(lambda _: _update.values(_progress))
 _VISITS = Prepared(
     lambda _: select(func.count()).where(visits.c.participant_id == bindparam("participant"))
 )
@@ -183,12 +178,11 @@ def save_answers(
     status = _next_status(row.status, plan.status_at(next_step), expire)
     if status != row.status:
         changes |= {"status": status, "finished_at": now, "finishing_entry": row.entry}
-    if changes and status == "active":
-        _PROGRESS.run(connection, participant=row.id, **changes)
-    elif changes:
-        changes |= _verdict(connection, sitting)
-        recount_place(connection, row, changes)
-        connection.execute(_update, {"participant": row.id, **changes})
+    if changes:
+        if status != "active":
+            changes |= _verdict(connection, sitting)
+        changes |= recount_place(connection, row, changes)
+        _updating(*changes).run(connection, participant=row.id, **changes)
 
     sent = [by_id[answer.id] for answer in batch if answer.id in by_id]
     return Receipt(
@@ -221,6 +215,12 @@ def _relevant_rows(
 def _relevant(id_count: int) -> Prepared:
     named = answers.c.id.in_([bindparam(f"id{index}") for index in range(id_count)])
     return Prepared(lambda _: _stored.where(or_(answers.c.step >= bindparam("first"), named)))
+
+
+@cache
+def _updating(*columns: str) -> Prepared:
+    theirs = update(participants).where(participants.c.id == bindparam("participant"))
+    return Prepared(lambda _: theirs.values({name: bindparam(name) for name in columns}))
 
 
 def _new_rows(row: Any, fresh: list[Submitted], now: int) -> list[dict[str, Any]]:

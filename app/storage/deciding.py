@@ -41,7 +41,7 @@ def decide(connection: Connection, person: Row[Any], excluded: bool, reason: str
         "decision": excluded if overrides else None,
         "decision_reason": reason if overrides else None,
     }
-    recount_place(connection, person, changes)
+    changes |= recount_place(connection, person, changes)
     connection.execute(update(participants).where(participants.c.id == person.id), changes)
 
 

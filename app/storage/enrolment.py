@@ -2,7 +2,9 @@
 
 import secrets
 from dataclasses import dataclass, field
+from functools import cache
 from random import Random
+from typing import Any
 
 import msgspec
 from sqlalchemy import Connection, bindparam, func, insert, select
@@ -10,7 +12,7 @@ from sqlalchemy import Connection, bindparam, func, insert, select
 from covary import clock
 from covary.plans.drawing import draw_plan
 from covary.plans.plan import Plan, pack
-from covary.storage.places import choose_place, held_places, is_active, is_full
+from covary.storage.places import choose_place, count_unanswered, held_places, is_full, take_place
 from covary.storage.prepared import Prepared
 from covary.storage.studies import StudyRecord, find_study, load_version
 from covary.storage.tables.participants import entries, participants, plans
@@ -26,7 +28,6 @@ _TOKEN = Prepared(
 )
 _ADD_PLAN = Prepared(lambda _: insert(plans))
 _ADD_ENTRY = Prepared(lambda _: insert(entries))
-_ADD_PARTICIPANT = insert(participants).returning(participants.c.id)
 
 
 class TurnedAwayError(Exception):
@@ -54,10 +55,11 @@ def enrol(connection: Connection, study_name: str, arrival: Arrival) -> str:
     if (returning := find_returning(connection, record, arrival.recruiter_id)) is not None:
         return _let_back_in(connection, record, returning, arrival)
     study = load_version(connection, record.version_id)
-    held = held_places(connection, record, study, "live")
+    held = held_places(connection, record, study, "live", settle=True)
     check_admission(connection, record, arrival.recruiter_id, is_full(held, record.target))
-    if sum(counts.total() for counts in held.values()) >= MAX_UNANSWERED:
-        _check_for_flood(connection, record)
+    many = sum(counts.total() for counts in held.values()) >= MAX_UNANSWERED
+    if many and count_unanswered(connection, record) >= MAX_UNANSWERED:
+        raise TurnedAwayError("paused")
     rng = Random(secrets.randbits(128))
     condition, rotation = choose_place(held, study.rotations, rng)
     plan = draw_plan(study, condition, rotation, rng)
@@ -115,40 +117,34 @@ def add_participant(
     now = clock.now()
     # The leading letters keep a spreadsheet from reading a name as a number or a date.
     prefix = {"live": "p", "preview": "preview", "simulated": "simulated"}[mode]
-    participant_id = connection.execute(
-        _ADD_PARTICIPANT,
-        {
-            "name": f"{prefix}-{_random_code(10).lower()}",
-            "study_id": record.id,
-            "version_id": version_id,
-            "mode": mode,
-            "condition": plan.condition,
-            "rotation": rotation,
-            "status": "active",
-            "next_step": 0,
-            "answer_count": 0,
-            "started_at": now,
-            "last_seen_at": now,
-            "code": "C" + _random_code(7),
-            "recruiter_id": arrival.recruiter_id,
-            "recruiter_parameters": msgspec.json.encode(arrival.parameters).decode(),
-            "flags": "",
-            "simulation": simulation,
-        },
-    ).scalar_one()
+    row = {
+        "name": f"{prefix}-{_random_code(10).lower()}",
+        "study_id": record.id,
+        "version_id": version_id,
+        "mode": mode,
+        "condition": plan.condition,
+        "rotation": rotation,
+        "status": "active",
+        "next_step": 0,
+        "answer_count": 0,
+        "started_at": now,
+        "last_seen_at": now,
+        "code": "C" + _random_code(7),
+        "recruiter_id": arrival.recruiter_id,
+        "recruiter_parameters": msgspec.json.encode(arrival.parameters).decode(),
+        "flags": "",
+        "simulation": simulation,
+    }
+    row |= take_place(connection, row)
+    participant_id = _adding(*row).first(connection, **row).id
     _ADD_PLAN.run(connection, participant_id=participant_id, plan=pack(plan))
     return _add_entry(connection, record, participant_id, 0, arrival)
 
 
-def _check_for_flood(connection: Connection, record: StudyRecord) -> None:
-    unanswered = select(func.count()).where(
-        participants.c.study_id == record.id,
-        participants.c.mode == "live",
-        is_active(record),
-        participants.c.answer_count == 0,
-    )
-    if connection.execute(unanswered).scalar_one() >= MAX_UNANSWERED:
-        raise TurnedAwayError("paused")
+@cache
+def _adding(*columns: str) -> Prepared:
+    values: dict[str, Any] = {name: bindparam(name) for name in columns}
+    return Prepared(lambda _: insert(participants).values(values).returning(participants.c.id))
 
 
 def _let_back_in(

@@ -4,6 +4,7 @@ import re
 import sqlite3
 import time
 from collections.abc import Sequence
+from operator import attrgetter
 from threading import Thread
 from typing import Any
 
@@ -12,7 +13,7 @@ from sqlalchemy import Connection, Row, delete, exists, or_, select, update
 from covary.errors import UserError
 from covary.storage.database import Database, driver_of
 from covary.storage.engines import LOCK_SECONDS
-from covary.storage.places import recount_place
+from covary.storage.places import give_up_place
 from covary.storage.studies import find_study
 from covary.storage.tables.accounts import audit_log, drafts, tokens
 from covary.storage.tables.participants import participants, places
@@ -24,7 +25,6 @@ _PATIENCE_SECONDS = 3
 
 def erase_participant(connection: Connection, person: Row[Any]) -> None:
     """Delete all of a locked participant's, and any mention of them in reasons about others."""
-    _delete(connection, [person])
     names = [name for name in (person.name, person.code, person.recruiter_id) if name]
     mention = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, names))})(?!\w)", re.IGNORECASE)
     for table, column in ((audit_log, "reason"), (participants, "decision_reason")):
@@ -33,6 +33,8 @@ def erase_participant(connection: Connection, person: Row[Any]) -> None:
         for key, text in connection.execute(found.where(mentions)).all():
             scrubbed = {column: mention.sub("[erased]", text)}
             connection.execute(update(table).where(table.c.id == key), scrubbed)
+    # Last, as in a save: whoever holds a count's lock waits for no participant's.
+    _delete(connection, [person])
 
 
 def remove_traces(database: Database) -> str:
@@ -106,8 +108,9 @@ def _deletable(connection: Connection, name: str, *, lock: bool) -> int:
 
 
 def _delete(connection: Connection, people: Sequence[Row[Any]]) -> None:
-    for person in people:
-        recount_place(connection, person, None)
+    # Two deletions at once must lock the counts in the same order.
+    for person in sorted(people, key=attrgetter("condition", "rotation")):
+        give_up_place(connection, person)
     connection.execute(delete(participants).where(participants.c.id.in_(p.id for p in people)))
 
 

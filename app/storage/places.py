@@ -1,10 +1,30 @@
-"""Who holds a place in a condition, and which place the next participant takes."""
+"""Who holds a place in a condition, and which place the next participant takes.
+
+`places` keeps a running count of those completed or under way, and not excluded. A participant's
+`hold` says how it last counted someone under way: `unanswered` and `answering` are in it, and
+`lapsed` is not. Time and a changed idle time put holds out of date. An index finds just those, so a
+reading corrects the count for them and is always exact, and enrolments bring them up to date.
+"""
 
 from collections import Counter
+from collections.abc import Mapping
 from random import Random
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, bindparam, func, or_, select, union_all
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    and_,
+    bindparam,
+    case,
+    func,
+    null,
+    or_,
+    select,
+    union_all,
+    update,
+)
 
 from covary import clock
 from covary.storage.database import upsert
@@ -15,6 +35,10 @@ from covary.study.design import Study
 
 EMPTY_MINUTES = 5
 """A place lapses this soon if nothing has been answered, so empty enrolments cannot hold it."""
+SETTLED_AT_ONCE = 200
+_HELD_AT_LAG = clock.MINUTE // 2
+"""`held_at` trails `last_seen_at` by up to this, so that most saves change no indexed column."""
+_COUNTED = ("unanswered", "answering")
 
 IS_EXCLUDED = func.coalesce(participants.c.decision, participants.c.rule_reason.is_not(None))
 
@@ -25,15 +49,14 @@ def is_excluded(decision: bool | None, rule_reason: str | None) -> bool:
 
 def is_active(record: StudyRecord) -> ColumnElement[bool]:
     """Under way, and not idle for so long that their place has lapsed."""
-    return _active_since(**_cut_offs(record))
+    cut_offs = _cut_offs(record)
+    return _active_since(cut_offs["seen"], cut_offs["started"])
 
 
 def _cut_offs(record: StudyRecord) -> dict[str, int]:
     now = clock.now()
-    return {
-        "seen": now - record.idle_minutes * clock.MINUTE,
-        "started": now - EMPTY_MINUTES * clock.MINUTE,
-    }
+    seen, started = now - record.idle_minutes * clock.MINUTE, now - EMPTY_MINUTES * clock.MINUTE
+    return {"seen": seen, "started": started, "either": max(seen, started), "zero": 0, "end": 2**62}
 
 
 def _active_since(seen: Any, started: Any) -> ColumnElement[bool]:
@@ -44,37 +67,97 @@ def _active_since(seen: Any, started: Any) -> ColumnElement[bool]:
     )
 
 
-# One statement, so that someone who finishes meanwhile is counted exactly once.
+def _holding(hold: str, after: str, until: str) -> ColumnElement[bool]:
+    # PostgreSQL takes a range whose ends it cannot see to be narrow, and so uses the index.
+    low, high = (
+        select(bindparam(end, type_=BigInteger)).scalar_subquery() for end in (after, until)
+    )
+    return and_(
+        participants.c.study_id == bindparam("study"),
+        participants.c.mode == bindparam("in_mode"),
+        participants.c.status == "active",
+        participants.c.hold == hold,
+        participants.c.held_at > low,
+        participants.c.held_at <= high,
+    )
+
+
+_ACTIVE = _active_since(bindparam("seen"), bindparam("started"))
+_ANSWERED = participants.c.answer_count > 0
+_TRUE_HOLD = case(
+    (_ACTIVE & _ANSWERED, "answering"),
+    (_ACTIVE, "unanswered"),
+    # Only a first answer, and no longer idle time, can give the others their place again.
+    (_ANSWERED | (participants.c.started_at > bindparam("started")), "lapsed"),
+)
+_OUTDATED = {
+    "unanswered": (-1, _holding("unanswered", "zero", "either") & ~_ACTIVE),
+    "answering": (-1, _holding("answering", "zero", "seen") & ~_ACTIVE),
+    "lapsed": (1, _holding("lapsed", "seen", "end") & _ACTIVE),
+}
+_PLACE = participants.c.condition, participants.c.rotation
+
+
+def _settling(outdated: ColumnElement[bool]) -> Prepared:
+    # Waiting for a save, which may itself be waiting for the count, could deadlock.
+    some = select(participants.c.id).where(outdated).order_by(participants.c.held_at)
+    some = some.limit(SETTLED_AT_ONCE).with_for_update(key_share=True, skip_locked=True)
+    chosen = some.cte().prefix_with("MATERIALIZED")
+    change = update(participants).where(participants.c.id.in_(select(chosen.c.id)))
+    change = change.values(hold=_TRUE_HOLD, held_at=participants.c.last_seen_at)
+    return Prepared(lambda _: change.returning(*_PLACE))
+
+
+# One statement, so that someone who finishes or returns meanwhile is counted exactly once.
 _HELD = Prepared(
     lambda _: union_all(
-        select(places.c.condition, places.c.rotation, places.c.completed).where(
-            places.c.study_id == bindparam("study"), places.c.mode == bindparam("mode")
+        select(places.c.condition, places.c.rotation, places.c.taken, null().label("hold")).where(
+            places.c.study_id == bindparam("study"), places.c.mode == bindparam("in_mode")
         ),
-        select(participants.c.condition, participants.c.rotation, func.count())
-        .where(participants.c.study_id == bindparam("study"))
-        .where(participants.c.mode == bindparam("mode"))
-        .where(_active_since(bindparam("seen"), bindparam("started")), ~IS_EXCLUDED)
-        .group_by(participants.c.condition, participants.c.rotation),
+        *(
+            select(*_PLACE, shift * func.count(), participants.c.hold)
+            .where(outdated)
+            .group_by(*_PLACE, participants.c.hold)
+            for shift, outdated in _OUTDATED.values()
+        ),
     )
+)
+_SETTLE = {hold: _settling(outdated) for hold, (_, outdated) in _OUTDATED.items()}
+_UNANSWERED = Prepared(
+    lambda _: select(func.count()).where(_holding("unanswered", "either", "end"))
 )
 _RECOUNT = Prepared(
     lambda connection: upsert(connection, places).on_conflict_do_update(
-        index_elements=list(places.primary_key),
-        set_={"completed": places.c.completed + bindparam("shift")},
+        index_elements=list(places.primary_key), set_={"taken": places.c.taken + bindparam("shift")}
     )
 )
 
 
 def held_places(
-    connection: Connection, record: StudyRecord, study: Study, mode: str
+    connection: Connection, record: StudyRecord, study: Study, mode: str, *, settle: bool = False
 ) -> dict[str, Counter[int]]:
-    """How many completed and active people each condition has, by rotation."""
-    counts = _HELD.rows(connection, study=record.id, mode=mode, **_cut_offs(record))
+    """How many completed and active people each condition has, by rotation.
+
+    With `settle`, which needs the study's lock, it also brings some holds up to date.
+    """
+    scope = {"study": record.id, "in_mode": mode, **_cut_offs(record)}
+    counts = _HELD.rows(connection, **scope)
     held: dict[str, Counter[int]] = {condition: Counter() for condition in study.conditions}
-    for condition, rotation, count in counts:
+    for condition, rotation, count, _ in counts:
         if condition in held:
             held[condition][rotation % study.rotations] += count
+    for hold in {row.hold for row in counts if settle and row.hold}:
+        for place, people in Counter(_SETTLE[hold].rows(connection, **scope)).items():
+            key = {"study_id": record.id, "mode": mode, **place._asdict()}
+            _shift(connection, key, _OUTDATED[hold][0] * people)
     return held
+
+
+def count_unanswered(connection: Connection, record: StudyRecord) -> int:
+    """The live participants who hold a place and have answered nothing."""
+    return int(
+        _UNANSWERED.first(connection, study=record.id, in_mode="live", **_cut_offs(record))[0]
+    )
 
 
 def is_full(held: dict[str, Counter[int]], target: int | None) -> bool:
@@ -89,13 +172,38 @@ def choose_place(held: dict[str, Counter[int]], rotations: int, rng: Random) -> 
     return condition, min(range(min(rotations, len(counts) + 1)), key=counts.__getitem__)
 
 
-def recount_place(connection: Connection, before: Any, changes: dict[str, Any] | None) -> None:
-    """Keep the count true as a locked participant's row changes, or is erased (None)."""
+def take_place(connection: Connection, newcomer: Mapping[str, Any]) -> dict[str, Any]:
+    """Count someone who is about to be stored. Returns the columns to store with them."""
+    _shift(connection, newcomer, 1)
+    return {"hold": "unanswered", "held_at": newcomer["last_seen_at"]}
 
-    def counts(row: dict[str, Any]) -> bool:
-        return row["status"] == "completed" and not is_excluded(row["decision"], row["rule_reason"])
 
+def recount_place(connection: Connection, before: Any, changes: dict[str, Any]) -> dict[str, Any]:
+    """Keep the count true as a locked participant's row changes. Returns further changes."""
     row = before._asdict()
-    if shift := (changes is not None and counts(row | changes)) - counts(row):
-        key = {column.name: row[column.name] for column in places.primary_key}
-        _RECOUNT.run(connection, **key, completed=shift, shift=shift)
+    after, hold = row | changes, None
+    if after["status"] == "active" and not is_excluded(after["decision"], after["rule_reason"]):
+        hold = "answering" if after["answer_count"] else "unanswered"
+    further = {"hold": hold, "held_at": hold and after["last_seen_at"]}
+    _shift(connection, row, _is_counted(after | further) - _is_counted(row))
+    if hold and hold == before.hold and 0 <= further["held_at"] - before.held_at < _HELD_AT_LAG:
+        return {}
+    return further
+
+
+def give_up_place(connection: Connection, person: Any) -> None:
+    """For a locked participant who is about to be deleted."""
+    row = person._asdict()
+    _shift(connection, row, -_is_counted(row))
+
+
+def _is_counted(row: Mapping[str, Any]) -> bool:
+    if row["status"] == "completed":
+        return not is_excluded(row["decision"], row["rule_reason"])
+    return row["hold"] in _COUNTED
+
+
+def _shift(connection: Connection, place: Mapping[str, Any], shift: int) -> None:
+    if shift:
+        key = {column.name: place[column.name] for column in places.primary_key}
+        _RECOUNT.run(connection, **key, taken=shift, shift=shift)

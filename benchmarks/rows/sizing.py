@@ -6,22 +6,23 @@ from statistics import median
 
 import psycopg
 import uvloop
-from sqlalchemy import Text, cast, func, insert, literal, select
+from sqlalchemy import Text, cast, func, insert, literal, select, update
 
 from benchmarks import cache
-from benchmarks.findings import Finding, at_most, duration, percentile
+from benchmarks.findings import Finding, at_most, duration, percentile, require
 from benchmarks.processes import cpu_seconds, megabytes, memory_readings
 from benchmarks.rows.crowd import LINGER_SECONDS, Crowd, check, describe_waits
 from benchmarks.servers import WORKERS, postgres_pid
 from covary.storage.database import open_database
 from covary.storage.enrolment import Arrival, enrol
-from covary.storage.tables.participants import participants
+from covary.storage.tables.participants import participants, places
 from covary.study.sources import load_study
 from support.postgres import running_postgres
 from support.server import serving
+from support.storage import held
 from support.studies import open_study, take_part
 
-_ENROLMENTS = 25
+_ENROLMENTS = 100
 
 
 def postgresql(scale):
@@ -75,21 +76,27 @@ def _enrolment(scale):
     ):
         open_study(database, load_study("salad-bar"))
         take_part(database, "salad-bar", answers=1)
-        active = 0
+        active, seconds = 0, []
         for wanted in map(scale, (2000, 10_000, 30_000, 100_000)):
             with database.write() as connection:
-                connection.execute(_copies_of_the_first(active + 1, wanted))
+                _copy_the_first(connection, active + 1, wanted)
                 connection.exec_driver_sql("ANALYZE")
-            active, seconds = wanted, median(_enrol(database) for _ in range(_ENROLMENTS))
+            active = wanted
+            seconds.append(median(_enrol(database) for _ in range(_ENROLMENTS)))
             work = f"One enrolment on PostgreSQL with {active:,} under way"
-            yield Finding(work, f"{duration(seconds)}, so {1 / seconds:.0f} a second")
+            yield Finding(work, f"{duration(seconds[-1])}, so {1 / seconds[-1]:.0f} a second")
+        expected = 1 + active + len(seconds) * _ENROLMENTS
+        require(held(database, "salad-bar").total() == expected, "The places were miscounted.")
+    yield Finding(work, "", f"with {scale(2000):,}", seconds[-1] / seconds[0], at_most(2))
 
 
-def _copies_of_the_first(first, last):
+def _copy_the_first(connection, first, last):
     name = literal("copy-") + cast(func.generate_series(first, last), Text)
     same = [column for column in participants.c if column.name not in ("id", "name")]
     rows = select(name, *same).where(participants.c.id == 1)
-    return insert(participants).from_select([participants.c.name, *same], rows)
+    connection.execute(insert(participants).from_select([participants.c.name, *same], rows))
+    theirs = places.c.condition.in_(rows.with_only_columns(participants.c.condition))
+    connection.execute(update(places).where(theirs).values(taken=places.c.taken + last - first + 1))
 
 
 def _enrol(database):

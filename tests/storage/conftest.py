@@ -13,7 +13,7 @@ def small(database):
 @pytest.fixture
 def wait_minutes(monkeypatch):
     def wait(minutes):
-        later = clock.now() + minutes * clock.MINUTE
+        later = clock.now() + round(minutes * clock.MINUTE)
         monkeypatch.setattr(clock, "now", lambda: later)
 
     return wait

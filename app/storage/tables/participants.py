@@ -47,8 +47,10 @@ participants = Table(
     Column("decision_reason", Text),
     Column("flags", Text, nullable=False),  # Separated by spaces.
     Column("simulation", Text),  # The model and settings that a simulated participant came from.
+    Column("hold", Text),  # This and the next belong to `covary.storage.places`.
+    Column("held_at", BigInteger),
     UniqueConstraint("study_id", "mode", "recruiter_id"),
-    Index(None, "study_id", "mode", "status", "last_seen_at"),
+    Index(None, "study_id", "mode", "status", "hold", "held_at"),
     sqlite_autoincrement=True,
 )
 
@@ -97,7 +99,7 @@ visits = Table(
     Column("started_at", BigInteger, nullable=False),
 )
 
-# A running count of those completed and not excluded, so that assignment need not count them.
+# A running count of those who hold a place, so that assignment need not count them.
 places = Table(
     "places",
     metadata,
@@ -105,5 +107,5 @@ places = Table(
     Column("mode", Text, primary_key=True),
     Column("condition", Text, primary_key=True),
     Column("rotation", Integer, primary_key=True),
-    Column("completed", Integer, nullable=False),
+    Column("taken", Integer, nullable=False),
 )

@@ -1,5 +1,6 @@
 """Array types, and operations on runs of a flat array."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -84,6 +85,23 @@ def dot(left: NDArray[Any], right: NDArray[Any]) -> Floats:
     return np.asarray(np.einsum("k...,k...->...", left, right))
 
 
+def total(values: Floats) -> Floats:
+    """Sum over the first axis, always in order, as `dot` does."""
+    alone = values.size == len(values) > 0
+    return np.asarray(values.cumsum(axis=0)[-1] if alone else np.add.reduce(values))
+
+
+def marked_sums(marks: Bools) -> Callable[[Floats], Floats]:
+    """From `[term, setting, episode]` to the sums marked in `[sum, term, episode]`, in order."""
+    if (marks != marks[..., :1]).any():
+        factors = marks.swapaxes(0, 1)[:, :, None].astype(float, order="C")
+        return lambda terms: dot(factors, terms[:, None])
+    from scipy.sparse import csr_array
+
+    shared = csr_array(marks[..., 0].astype(float))
+    return lambda terms: (shared @ terms.reshape(len(terms), -1)).reshape(-1, *terms.shape[1:])
+
+
 def matrix_product(left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
     """`left @ right`, in blocks that BLAS leaves on one thread.
 
@@ -101,8 +119,11 @@ def matrix_product(left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
     return result
 
 
-def logistic(x: Floats) -> Floats:
-    result: Floats = 0.5 + 0.5 * np.tanh(0.5 * x)
+def logistic(x: Floats, out: Floats | None = None) -> Floats:
+    result = np.asarray(np.multiply(x, 0.5, out=out))
+    np.tanh(result, out=result)
+    result *= 0.5
+    result += 0.5
     return result
 
 

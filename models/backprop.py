@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from .arrays import Floats, dot, logistic
+from .arrays import Floats, dot, logistic, total
 from .episodes import Episodes, Trial
 from .model import Parameter, Values
 from .network import Network
@@ -34,32 +34,39 @@ class Backprop(Network):
         size = int(values["hidden"].max())
         self.in_use = np.arange(size)[:, None, None, None] < values["hidden"]
         self.all_in_use = self.in_use.all()
-        blank = self.zeros(size, NETWORKS)
+        self.into_hidden = self.zeros(episodes.n_cues, size, NETWORKS)
+        self.hidden_bias, self.into_output, self.step, self.part = self.zeros(4, size, NETWORKS)
+        self.output_bias = self.zeros(NETWORKS)
         by_cue = np.array([starting_weights(f"cue {cue}")[:size] for cue in self.cue_names])
         own = np.moveaxis(by_cue.reshape(-1, size, NETWORKS)[episodes.cue], 1, -1)
-        self.into_hidden = np.ascontiguousarray(own[:, :, :, None] + blank)
-        self.hidden_bias = starting_weights("bias")[:size, :, None, None] + blank
-        self.into_output = starting_weights("output")[:size, :, None, None] * self.in_use + blank
-        self.output_bias = self.zeros(NETWORKS)
+        self.into_hidden += own[:, :, :, None]
+        self.hidden_bias += starting_weights("bias")[:size, :, None, None]
+        self.into_output += starting_weights("output")[:size, :, None, None] * self.in_use
 
     def forward(self, cues: Floats) -> tuple[Floats, Floats]:
-        hidden = logistic(dot(self.into_hidden, cues[:, None, None]) + self.hidden_bias)
+        net = dot(self.into_hidden, cues[:, None, None])
+        net += self.hidden_bias
+        hidden = logistic(net, out=net)
         if not self.all_in_use:
             hidden *= self.in_use
         return hidden, logistic(dot(self.into_output, hidden) + self.output_bias)
 
     def output(self, cues: Floats) -> Floats:
-        return dot(self.forward(cues)[1], np.full((NETWORKS, 1, 1), 1 / NETWORKS))
+        return total(self.forward(cues)[1]) / NETWORKS
 
     def learn(self, trial: Trial) -> None:
-        hidden, output = self.forward(trial.cues)
+        """In place and cue by cue, which keeps the work in the processor's cache."""
+        cues = trial.cues.repeat(self.shape[0], axis=1)
+        hidden, output = self.forward(cues)
         output_step = self.rate * (trial.outcome - output) * output * (1 - output)
-        weight_step = output_step * hidden
-        hidden_step = weight_step * self.into_output * (1 - hidden)
+        weight_step = np.multiply(output_step, hidden, out=self.part)
+        hidden_step = np.multiply(weight_step, self.into_output, out=self.step)
+        hidden_step *= np.subtract(1, hidden, out=hidden)
         self.into_output += weight_step
         self.output_bias += output_step
-        self.into_hidden += trial.cues[:, None, None] * hidden_step
         self.hidden_bias += hidden_step
+        for weights, present in zip(self.into_hidden, cues, strict=True):
+            weights += np.multiply(present, hidden_step, out=self.part)
 
     def size(self, episodes: Episodes) -> int:
         return episodes.n_cues * NETWORKS * 4

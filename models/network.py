@@ -5,16 +5,19 @@ from collections.abc import Sequence
 from copy import copy
 from functools import partial
 from math import prod
+from typing import ClassVar
 
 import numpy as np
 
-from .arrays import Floats, Ints, spread
+from .arrays import Floats, Ints, distinct_rows, spread
 from .episodes import Episodes, Layout, Trial
 from .model import Model, Predictor, Readout, Values
 from .questions import Asked, Questions
 
 # Numbers in a learner's largest array, so that its work stays in the processor's cache.
-CHUNK = 64_000
+CHUNK = 256_000
+# Episodes enough for a long last axis.
+WIDE = 512
 BUFFER = 64
 # Numbers in a cache line.
 LINE = 8
@@ -28,6 +31,10 @@ class Network(Model):
     """
 
     uses_readout = True
+    unlearned: ClassVar[tuple[str, ...]] = ()
+    """Parameters that only `output` reads. Settings that differ in no other share a learner."""
+    learner: Ints
+    """For each setting of the `unlearned` parameters, its place among those of the others."""
     cue_names: Sequence[str]
     shape: tuple[int, int]
 
@@ -88,27 +95,39 @@ def _predict(
     owner = np.repeat(np.arange(len(counts)), counts)
     n_settings = max((len(value) for value in values.values()), default=1)
     result = np.empty((n_settings, len(asked.index)))
+    first = twin = np.arange(n_settings)
+    if model.unlearned:
+        learned = [value for name, value in values.items() if name not in model.unlearned]
+        first, twin = distinct_rows(np.hstack([np.zeros((n_settings, 1)), *learned]))
     for number, schedule in enumerate(layout.schedules):
         members = np.flatnonzero(layout.schedule[episode] == number)
         lanes = max(CHUNK // max(model.size(schedule.episodes), 1), 8)
         # NumPy is quick when the last axis is long, or else of length one.
-        wide = min(len(members), lanes) >= 128
-        depth = min(n_settings, max(lanes // 512, 1) if wide else lanes)
+        width = min(len(members), lanes, WIDE)
+        depth = min(len(first), lanes // width if width >= 128 else lanes)
         for chosen in _pieces(len(members), lanes // depth):
             episodes = schedule.episodes.take(layout.column[episode[members[chosen]]])
             owners = owner[members[chosen]]
             source, target = _routes(episodes.place, asked.edges[owners])
-            for settings in _pieces(n_settings, depth):
+            for some in _pieces(len(first), depth):
+                settings = np.flatnonzero((some.start <= twin) & (twin < some.stop))
                 learner = copy(model)
                 learner.cue_names = questions.data.cues
-                learner.shape = settings.stop - settings.start, len(owners)
+                learner.shape = some.stop - some.start, len(owners)
+                learner.learner = twin[settings] - some.start
+                own = {
+                    name: value[
+                        np.ix_(settings if name in model.unlearned else first[some], owners)
+                    ]
+                    for name, value in values.items()
+                }
                 with np.errstate(all="ignore"):
                     # Left to itself, NumPy copies what it broadcasts. errstate restores the size.
                     np.setbufsize(BUFFER)
-                    own = {name: v[settings].take(owners, axis=1) for name, v in values.items()}
                     learner.start(episodes, own)
                     answers = _run(learner, episodes, schedule.slots, readout)
-                result[settings, target] = answers.reshape(len(answers), -1).take(source, axis=1)
+                for setting, row in zip(settings, answers.reshape(len(answers), -1), strict=True):
+                    result[setting, target] = row.take(source)
     return result
 
 
@@ -134,7 +153,7 @@ def _run(
     slots: list[list[tuple[int, bool]]],
     readout: Readout,
 ) -> Floats:
-    answers = np.empty((learner.shape[0], *episodes.place.shape))
+    answers = np.empty((len(learner.learner), *episodes.place.shape))
     context = episodes.context[:, None]
     for time, due in enumerate(slots):
         if time:

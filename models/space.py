@@ -80,7 +80,8 @@ class Space:
         result = np.zeros((len(names), len(participants)), bool)
         spots = (0.31 + 0.017 * np.arange(len(names))) % 0.5, np.full(len(names), 0.73)
         for base, other in spots, spots[::-1]:
-            pending = np.flatnonzero(~result.all(axis=0))
+            if not len(pending := np.flatnonzero(~result.all(axis=0))):
+                break
             moved = np.eye(len(names), len(names) + 1, 1, bool)
             points = np.where(moved, other[:, None], base[:, None])[:, :, None]
             for batch in self.batches(participants[pending], len(names) + 1):

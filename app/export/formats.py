@@ -18,6 +18,7 @@ from covary.storage.tables.participants import participants
 from covary.stored.selection import WHO
 
 _PASSES = {"participants": 2, "wide": 3, "recruiter-ids": 2, "codebook": 0}
+_PASSES_TO_COMPRESS = 4
 
 
 class File(NamedTuple):
@@ -94,12 +95,20 @@ class Export:
         yield self.one_table(RecruiterIds.name)
 
     def _as_xlsx(self) -> Iterator[File]:
-        from covary.export.workbook import write_workbook
+        from covary.export.workbook import sheets_of, write_workbook
 
         tables = [*self._tidy, self._wide]
         self._expect(tables)
         tables.append(Codebook(self.source, {table.name: table for table in tables}))
-        write = partial(write_workbook, tables=tables, counts=self.counts, notes=self.notes)
+        self.source.passes += _PASSES_TO_COMPRESS
+
+        def write(stream: IO[bytes]) -> None:
+            sheets = [sheet for table in tables for sheet in sheets_of(table)]
+            for sheet in sheets:
+                self.counts[sheet.table.name] = self.counts.get(sheet.table.name, 0) + sheet.rows
+            last = self.source.next_part(_PASSES_TO_COMPRESS * self.source.scope.participants)
+            write_workbook(stream, sheets, self.notes(), last)
+
         yield File(f"{self.stem}.xlsx", write)
 
     def _as_psych_ds(self) -> Iterator[File]:

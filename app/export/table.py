@@ -77,8 +77,11 @@ class Snapshot:
     def _total(self) -> int:
         return self.passes * self.scope.participants
 
+    def scratch(self) -> IO[bytes]:
+        return self.cleanup.enter_context(TemporaryFile())
+
     def spool(self) -> Spool:
-        return Spool(self.cleanup.enter_context(TemporaryFile()))
+        return Spool(self.scratch())
 
     def studies(self) -> list[Study]:
         """The versions that the selected took, newest first."""

@@ -5,6 +5,7 @@ import json
 import re
 import time
 import zipfile
+from types import SimpleNamespace
 
 import openpyxl
 import pandas as pd
@@ -12,6 +13,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl.utils.escape import unescape
 from sqlalchemy import update
 
 from covary.cli import main
@@ -20,6 +22,7 @@ from covary.export import workbook
 from covary.export.csv_text import fields
 from covary.export.fits import Scores
 from covary.export.folder import export_folder
+from covary.export.table import Column
 from covary.export.wide import variable_names
 from covary.spreadsheet import from_text
 from covary.storage.answers import Visit, find_sitting, record_visit
@@ -150,6 +153,19 @@ def test_a_spreadsheet_opens_rightly_in_excel_with_text_as_text(tea_sqlite, tmp_
     assert ("responses: 15 rows",) in list(book["about"].values)
     with zipfile.ZipFile(path) as archive:
         assert not any(b"<f>" in archive.read(name) for name in archive.namelist())
+
+
+@given(st.lists(st.text("<>&r_x0A1 \t\r\n\0\x1f\uffffé=") | st.floats(-1e300, 1e300), max_size=9))
+def test_any_text_or_number_comes_back_from_a_workbook(cells):
+    columns = [Column(f"c{n}", "text", "") for n in range(len(cells) + 1)]
+    source = SimpleNamespace(scratch=io.BytesIO)
+    table = SimpleNamespace(name="t", columns=columns, rows=lambda: [[1, *cells]], source=source)
+    workbook.write_workbook(file := io.BytesIO(), list(workbook.sheets_of(table)), [], None)
+    sheet = openpyxl.load_workbook(file, read_only=True)["t"]
+    [_, (_, *read)] = sheet.values
+    # This reader leaves Excel's _x000D_ codes to its caller.
+    assert [unescape(c) if isinstance(c, str) else "" if c is None else c for c in read] == cells
+    assert (sheet.max_row, sheet.max_column) == (2, len(columns))
 
 
 def test_a_table_too_long_for_a_sheet_goes_on_in_the_next(tea_sqlite, tmp_path, monkeypatch):
@@ -328,8 +344,9 @@ def test_progress_rises_to_its_total_and_an_empty_study_exports_too(tea_sqlite, 
     join(tea_sqlite, "p")
     seen = []
     exported(tea_sqlite, tmp_path / "a", kind, progress=lambda *step: seen.append(step))
-    assert [done for done, _ in seen] == sorted(done for done, _ in seen)
-    assert seen[-1][0] == seen[-1][1]
+    shares = [done / total for done, total in seen]
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
     told = run("export", "tea", "--out", tmp_path / "b", "--format", kind, "--mode", "preview")
     assert "0 preview participants" in told.stderr
     assert "The mode 'live' has participants." in told.stderr

@@ -1,6 +1,7 @@
 """The `covary` command. Each module here, unless it starts with `_`, is one subcommand."""
 
 import errno
+import gc
 import io
 import pkgutil
 import sys
@@ -33,6 +34,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         default_to_one_thread()
+        gc.set_threshold(20_000)  # Imports, plans and rows make many objects, and few cycles.
         if isinstance(sys.stdout, io.TextIOWrapper):
             # Windows would write redirected output in a code page that lacks most scripts.
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

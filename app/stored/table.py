@@ -1,11 +1,12 @@
 """The stored participants' response table, as the canonical data frame."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from msgspec.structs import astuple
 from pandas.api.types import union_categoricals
 from sqlalchemy import Connection
 
@@ -19,6 +20,7 @@ _TEXT = {
     *("participant", "condition", "scenario", "block", "judgment", "cues", "stimuli", "story"),
     *("polarity", "time", "mode", "status", "exclusion_reason"),
 }
+_OF_ANY_ROW = Row.__struct_fields__[: Row.__struct_fields__.index("prediction") + 1]
 
 
 def table_of(connection: Connection, batch: Sequence[Person]) -> pd.DataFrame:
@@ -37,27 +39,33 @@ def joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 def labelled(values: Sequence[str | None]) -> "pd.Categorical[str]":
     """Categories come in the order met, with "" for None."""
-    codes, distinct = pd.factorize(np.array([value or "" for value in values], dtype=object))
-    return pd.Categorical.from_codes(codes, pd.Index(distinct, dtype=str))
+    codes, distinct = pd.factorize(np.array(values, dtype=object), use_na_sentinel=False)
+    merged, labels = pd.factorize(np.where(pd.isna(distinct), "", distinct))
+    return pd.Categorical.from_codes(merged[codes], pd.Index(labels, dtype=str))
 
 
 def _plain(loaded: Iterable[Participant]) -> pd.DataFrame:
-    rows: list[tuple[Any, ...]] = []
+    rows: list[Row] = []
     people, sizes = [], []
     for person, plan, answers in loaded:
-        if own := list(map(astuple, response_rows(plan, answers))):
+        if own := list(response_rows(plan, answers)):
             rows += own
             people.append(leading(person) + standing(person))
             sizes.append(len(own))
+    columns = {name: _column(name, list(map(attrgetter(name), rows))) for name in _OF_ANY_ROW}
+    # The other fields are empty on every trial, so the first trial stands for all.
+    is_trial = ~np.isnan(columns["outcome"])
+    stands = ~is_trial | (is_trial.cumsum() == 1)
+    standing_in = stands.cumsum() - 1
+    standing_in[is_trial] = standing_in[is_trial][:1]
+    few = list(compress(rows, stands.tolist()))
+    for name in Row.__struct_fields__[len(_OF_ANY_ROW) :]:
+        columns[name] = _column(name, list(map(attrgetter(name), few)))[standing_in]
     owner = np.repeat(np.arange(len(sizes)), sizes)
-    columns = _columns(Row.__struct_fields__, rows)
-    columns |= {name: c[owner] for name, c in _columns((*LEADING, *STANDING), people).items()}
+    for position, name in enumerate((*LEADING, *STANDING)):
+        columns[name] = _column(name, [person[position] for person in people])[owner]
     return pd.DataFrame({name: columns[name] for name in COLUMNS}, copy=False)
 
 
-def _columns(names: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> dict[str, Any]:
-    columns = zip(*rows, strict=True) if rows else [()] * len(names)
-    return {
-        name: labelled(values) if name in _TEXT else np.array(values, dtype=float)
-        for name, values in zip(names, columns, strict=True)
-    }
+def _column(name: str, values: Sequence[Any]) -> Any:
+    return labelled(values) if name in _TEXT else np.array(values, dtype=float)

@@ -23,6 +23,7 @@ from threading import Lock, Thread
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from covary.errors import UserError
+from covary.progress import Progress
 from covary.threads import ONE_THREAD
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ class Job(NamedTuple):
     target: str
     arguments: tuple[Any, ...]
     kind: Literal["run", "follow", "start"]
+    tells_progress: bool = False
 
 
 class JobError(Exception):
@@ -93,10 +95,19 @@ def shared(lanes: Lanes | None = None) -> Iterator[None]:
         lanes.remove()
 
 
-def run_aside(database: "Database", target: str, *arguments: Any, lane: Lane = "pages") -> Any:
-    """Call `function(database, *arguments)` and wait for its result."""
-    with _submit(Job(database.url, target, arguments, "run"), lane) as line:
-        return _receive(line)[1]
+def run_aside(
+    database: "Database",
+    target: str,
+    *arguments: Any,
+    lane: Lane = "pages",
+    progress: Progress = None,
+) -> Any:
+    """Call `function(database, *arguments)` and wait for its result.
+
+    With `progress`, the function gets that keyword too. An error raised by it ends the job.
+    """
+    with _submit(Job(database.url, target, arguments, "run", bool(progress)), lane) as line:
+        return _receive(line, progress)[1]
 
 
 def follow_aside(
@@ -104,21 +115,15 @@ def follow_aside(
     target: str,
     *arguments: Any,
     lane: Lane = "files",
-    tick: float | None = None,
+    progress: Progress = None,
 ) -> Generator[Any, None, None]:
     """Call `function(database, *arguments, send)`, and yield whatever it sends.
 
-    None is yielded after every `tick` seconds of silence. Closing the iterator ends the job.
+    Closing the iterator ends the job.
     """
-    with _submit(Job(database.url, target, arguments, "follow"), lane) as line:
-        while True:
-            if not line.poll(tick):
-                yield None
-                continue
-            kind, message = _receive(line)
-            if kind == "result":
-                return
-            yield message
+    with _submit(Job(database.url, target, arguments, "follow", bool(progress)), lane) as line:
+        while (received := _receive(line, progress))[0] == "message":
+            yield received[1]
 
 
 def start_aside(database: "Database", target: str, *arguments: Any, lane: Lane = "backlog") -> None:
@@ -126,14 +131,17 @@ def start_aside(database: "Database", target: str, *arguments: Any, lane: Lane =
     _submit(Job(database.url, target, arguments, "start"), lane).close()
 
 
-def _receive(line: Connection) -> tuple[str, Any]:
-    try:
-        kind, message = line.recv()
-    except (EOFError, OSError):
-        raise UserError(_STOPPED) from None
-    if kind == "error":
-        raise message
-    return kind, message
+def _receive(line: Connection, progress: Progress) -> tuple[str, Any]:
+    while True:
+        try:
+            kind, message = line.recv()
+        except (EOFError, OSError):
+            raise UserError(_STOPPED) from None
+        if kind == "error":
+            raise message
+        if not (progress and kind == "progress"):
+            return kind, message
+        progress(*message)
 
 
 def _submit(job: Job, lane: Lane) -> Connection:

@@ -71,7 +71,7 @@ class _Lane:
 
         with suppress(_Cancelled):
             try:
-                reply("result", _call(pickle.loads(job), partial(reply, "message")))
+                reply("result", _call(pickle.loads(job), reply))
             except Exception as error:
                 if line is None:
                     traceback.print_exc()
@@ -81,13 +81,15 @@ class _Lane:
             line.close()
 
 
-def _call(job: Job, send: Callable[[Any], None]) -> Any:
+def _call(job: Job, reply: Callable[[str, Any], None]) -> Any:
     from covary.storage.database import connect
 
-    database = connect(job.url)
-    arguments = (*job.arguments, send) if job.kind == "follow" else job.arguments
+    database, function = connect(job.url), resolve_name(job.target)
+    if job.tells_progress:
+        function = partial(function, progress=lambda *counts: reply("progress", counts))
+    sending = [partial(reply, "message")] if job.kind == "follow" else []
     try:
-        return resolve_name(job.target)(database, *arguments)
+        return function(database, *job.arguments, *sending)
     finally:
         database.engine.dispose()
 

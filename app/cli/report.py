@@ -39,7 +39,7 @@ def command(source: Source, options: "Options", points: bool, out: Path | None) 
         raise UserError(f"{out} exists and is not a report. Choose another name with --out.")
     if out.suffix.lower() in (".pdf", ".doc", ".docx", ".csv", ".xlsx", ".png", ".svg"):
         raise UserError(f"The report is a web page. Call it {out.with_suffix('.html')}.")
-    with progress_bar("Fitting") as progress:
+    with progress_bar("Making the report") as progress:
         html = _report(source, options, points, progress).encode()
     if str(out) == "-":
         sys.stdout.buffer.write(html)
@@ -61,7 +61,7 @@ def _report(source: Source, options: "Options", points: bool, progress: "Progres
 
     from covary.analysis.choice import shown_models
     from covary.report import api
-    from covary.report.document import write_report
+    from covary.report.document import report_stages, write_report
     from covary.report.stored import StoredResults
     from covary.storage.database import open_database
 
@@ -69,7 +69,8 @@ def _report(source: Source, options: "Options", points: bool, progress: "Progres
         return api.report(*source.load(), options, progress, points=points)
     selection = replace(source.selection(), who="included")
     stored = StoredResults(open_database(), selection, options, shown_models(options))
-    stored.fit(progress=progress)
+    fitting, writing = report_stages(progress, len(stored.unfitted))
+    stored.fit(progress=fitting)
     analysis = stored.analysis()
     if not analysis.n:
         analysis.notes.append(
@@ -78,4 +79,4 @@ def _report(source: Source, options: "Options", points: bool, progress: "Progres
         )
     for note in analysis.notes:
         click.echo(note, err=True)
-    return write_report(analysis, stored.people(), str(selection), points=points)
+    return write_report(analysis, stored.people(), str(selection), writing, points=points)

@@ -13,8 +13,11 @@ RECRUITER_IDS = "recruiter-ids.csv"
 ANONYMOUS = (*TIDY, "wide.csv", "csv.zip", "wide.zip", "workbook.xlsx", "psych-ds.zip")
 
 
-class Ready(NamedTuple):
+class Heading(NamedTuple):
+    """What is known of a download before its first byte."""
+
     name: str
-    size: int
     participants: int
-    rows: dict[str, int]
+    size: int | None = None
+    rows: tuple[int, ...] = ()
+    """Of each table. Like the size, they are known only of a file that is made whole first."""

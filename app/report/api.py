@@ -15,7 +15,7 @@ from covary.figures.drawing import draw
 from covary.progress import Progress
 from covary.report.analysis import analyse_table, included, note_unapplied_rules
 from covary.report.counts import people_of
-from covary.report.document import write_report
+from covary.report.document import report_stages, write_report
 from covary.scoring.options import Options
 from covary.tables.responses import SOURCE
 
@@ -94,8 +94,9 @@ def report(
     *,
     points: bool = False,
 ) -> str:
-    analysis = analyse_table(table, study, options, progress)
+    fitting, writing = report_stages(progress, table["participant"].nunique())
+    analysis = analyse_table(table, study, options, fitting)
     # A report gets passed on, so it names the file and not its folder.
     file = PurePath(table.attrs.get(SOURCE, ""))
     source = file.name if file.suffix else ""
-    return write_report(analysis, people_of(table), source, points=points)
+    return write_report(analysis, people_of(table), source, writing, points=points)

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from covary import clock
 from covary.figures.drawing import render
+from covary.progress import Progress, stages
 from covary.report import sections
 from covary.report.analysis import Analysis
 from covary.report.counts import counts_section
@@ -17,10 +18,21 @@ from covary.report.methods import methods
 from covary.report.parts import Section
 
 _STYLES = ("base.css", "components.css", "results.css")
+_FITS_PER_REPORT = 1000
+
+
+def report_stages(progress: Progress, unfitted: int) -> list[Progress]:
+    """The progress of fitting so many participants, and then of writing the report."""
+    return stages(progress, unfitted, _FITS_PER_REPORT)
 
 
 def write_report(
-    analysis: Analysis, people: pd.DataFrame, source: str, *, points: bool = False
+    analysis: Analysis,
+    people: pd.DataFrame,
+    source: str,
+    progress: Progress = None,
+    *,
+    points: bool = False,
 ) -> str:
     """`people` has the columns of `counts.COLUMNS`, and `source` says where the data are from."""
     charts = analysis.charts(points=points)
@@ -38,8 +50,12 @@ def write_report(
             sections.correlation_section(analysis),
         ]
     by_name = {chart.name: chart for chart in charts + analysis.correlation_charts()}
+    drawn: set[str] = set()
 
     def chart_address(name: str, kind: str, narrow: bool = False) -> str:
+        if progress:
+            progress(len(drawn), len(by_name))
+        drawn.add(name)
         drawing = b64encode(render(by_name[name], kind, narrow=narrow)).decode()
         return f"data:image/svg+xml;base64,{drawing}"
 

@@ -12,7 +12,7 @@ from covary.analysis.choice import with_baseline
 from covary.analysis.design import Design, design_of_study
 from covary.analysis.sample import Sample, expected_sample, sample_of
 from covary.models.arrays import Ints
-from covary.progress import Progress
+from covary.progress import Progress, stages, within
 from covary.report import counts
 from covary.report.analysis import NO_DATA, STAMPS, Analysis
 from covary.report.keeping import decode, keep_parts, selected_parts
@@ -78,16 +78,15 @@ class StoredResults:
 
     def fit(self, seconds: float | None = None, progress: Progress = None) -> None:
         """Fit those who need it: all from the oldest, or the newest for about so long."""
-        started, size = time.monotonic(), 1
+        started, size, total = time.monotonic(), 1, len(self.unfitted)
         while self.unfitted and self.design.items:
             chosen, before = (
                 slice(size) if seconds is None else slice(-size, None),
                 time.monotonic(),
             )
-            self._fit(self.unfitted[chosen])
+            ids = self.unfitted[chosen]
+            self._fit(ids, within(progress, total - len(self.unfitted), len(ids), total))
             del self.unfitted[chosen]
-            if progress:
-                progress(self.total - len(self.unfitted), self.total)
             now = time.monotonic()
             if seconds is not None and now - started >= seconds:
                 return
@@ -154,15 +153,16 @@ class StoredResults:
         )
         return Analysis(sample, self.study, self.options, self._shown, None, NO_DATA, self._notes())
 
-    def _fit(self, ids: list[int]) -> None:
+    def _fit(self, ids: list[int], progress: Progress) -> None:
         with self._database.read() as connection:
             loaded = [(batch, table_of(connection, batch)) for batch in batches_of(connection, ids)]
             rows = selected_parts(connection, participants.c.id.in_(ids))
         held = dict(zip((row.id for row in rows), decode(row.parts for row in rows), strict=True))
         for own in ids:  # Someone erased meanwhile stays empty.
             self._parts[own] = {}
-        for batch, table in loaded:
-            fresh = self._fitted(batch, table, held)
+        shares = stages(progress, *(len(batch) for batch, _ in loaded))
+        for (batch, table), share in zip(loaded, shares, strict=True):
+            fresh = self._fitted(batch, table, held, share)
             for person in batch:
                 parts = held.get(person.id, {}) | fresh[person.name]
                 wanted = {key: parts.pop(key) for key in self._packer.wanted}
@@ -170,7 +170,7 @@ class StoredResults:
             keep_parts(self._database, batch, self._parts)
 
     def _fitted(
-        self, batch: list[Person], table: pd.DataFrame, held: dict[int, Parts]
+        self, batch: list[Person], table: pd.DataFrame, held: dict[int, Parts], progress: Progress
     ) -> dict[str, Parts]:
         """The parts that the batch lacks. They are empty for someone who has answered nothing."""
         packer = self._packer
@@ -183,6 +183,6 @@ class StoredResults:
         ]
         if len(table):
             scorer = Scorer(table, self.study, self.options)
-            sample = sample_of(scorer, self.design, only=lacking)
+            sample = sample_of(scorer, self.design, progress, only=lacking)
             fresh |= {name: packer.pack(sample, n) for n, name in enumerate(scorer.participants)}
         return fresh

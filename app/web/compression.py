@@ -46,5 +46,6 @@ def compress(response: Response) -> Response:
 
 def _gzipped_stream(chunks: Iterable[bytes]) -> Iterator[bytes]:
     compressor = zlib.compressobj(1, wbits=_GZIP)
-    yield from filter(None, map(compressor.compress, chunks))
+    for chunk in chunks:  # Each is flushed, since it may tell of progress.
+        yield compressor.compress(chunk) + compressor.flush(zlib.Z_SYNC_FLUSH)
     yield compressor.flush()

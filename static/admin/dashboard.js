@@ -1,13 +1,11 @@
 /** Behaviour that the dashboard's pages ask for with data attributes. */
 
+import { element, notice } from "./elements.js";
+import { barWithin, follow, takeMessages } from "./following.js";
+
 /** @param {HTMLElement} holder @param {string} address */
 async function fill(holder, address) {
-  const reply = await fetch(address);
-  const text = await reply.text();
-  if (!reply.ok) {
-    const isOurs = reply.headers.get("Content-Type")?.startsWith("text/plain");
-    throw new Error(isOurs ? text : `The server answered ${reply.status}.`);
-  }
+  const text = await (await follow(address, barWithin(holder))).text();
   if (text !== shown.get(holder)) {
     shown.set(holder, text);
     holder.innerHTML = text;
@@ -44,12 +42,6 @@ async function keepFresh(holder) {
   }
 }
 
-/** @param {string} kind @param {string} textContent */
-function notice(kind, textContent) {
-  const className = `notice ${kind}`;
-  return Object.assign(document.createElement("p"), { className, textContent, role: "alert" });
-}
-
 /** @param {ParentNode} root */
 function activate(root) {
   root.querySelectorAll("[data-load]").forEach(load);
@@ -68,6 +60,24 @@ async function copy(button) {
   );
   button.textContent = copied ? "Copied" : "Selected";
   setTimeout(() => (button.textContent = "Copy"), 2000);
+}
+
+/** Sends a form whose work may be long, and shows how far that has got. @param {HTMLFormElement} form */
+async function submitFollowed(form) {
+  form.querySelector(".notice.bad")?.remove();
+  const bar = element("progress", { ariaLabel: "Progress" });
+  const tell = (share) => {
+    bar.value = share;
+    form.append(bar);
+  };
+  try {
+    const reply = await follow(form.action, tell, { method: "POST", body: new FormData(form) });
+    location.assign(reply.headers.get("Location") ?? reply.url);
+  } catch (error) {
+    form.append(notice("bad", error.message));
+    form.ariaBusy = null;
+  }
+  bar.remove();
 }
 
 document.addEventListener("click", ({ target }) => {
@@ -91,7 +101,12 @@ document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
   if (event.defaultPrevented) return;
   if (form.ariaBusy === "true" || (question && !confirm(question))) event.preventDefault();
-  else if (form.matches("[data-busy]")) form.ariaBusy = "true";
+  else if (form.matches("[data-busy]")) {
+    form.ariaBusy = "true";
+    if (form.dataset.busy !== "followed") return;
+    event.preventDefault();
+    submitFollowed(form);
+  }
 });
 
 addEventListener("pageshow", () => {
@@ -99,3 +114,4 @@ addEventListener("pageshow", () => {
 });
 
 activate(document);
+document.getElementById("content").prepend(...takeMessages().map((text) => notice("good", text)));

@@ -1,45 +1,7 @@
 /** Shows how far a download has come while the server makes it. Without this, links still work. */
 
-const NEWLINE = 10;
-
-/**
- * The reply is lines of JSON, the last of which describes the file, and then the file's bytes.
- * @param {string} address
- * @param {AbortSignal} signal
- * @param {(words: string, share?: number) => void} tell
- */
-async function receive(address, signal, tell) {
-  const reply = await fetch(`${address}&progress`, { signal });
-  if (!reply.ok) {
-    const isOurs = reply.headers.get("Content-Type")?.startsWith("text/plain");
-    throw new Error(isOurs ? await reply.text() : `The server answered ${reply.status}.`);
-  }
-  const reader = reply.body.getReader();
-  const decoder = new TextDecoder();
-  const parts = [];
-  let [file, line, size] = [null, "", 0];
-  for (let { value } = await reader.read(); value; { value } = await reader.read()) {
-    while (!file && value.length) {
-      const end = value.indexOf(NEWLINE) + 1 || value.length;
-      line += decoder.decode(value.subarray(0, end));
-      value = value.subarray(end);
-      if (!line.endsWith("\n")) continue;
-      const message = JSON.parse(line);
-      line = "";
-      if (message.error) throw new Error(message.error);
-      if (message.progress) tell("Preparing", message.progress[0] / message.progress[1]);
-      if (message.name) file = message;
-    }
-    parts.push(value);
-    size += value.length;
-    if (file) tell("Receiving", size / file.size);
-  }
-  if (size !== file?.size) throw new Error("The connection broke. Please try again.");
-  return { ...file, blob: new Blob(parts) };
-}
-
-/** @param {string} tag @param {object} properties */
-const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+import { element, notice } from "./elements.js";
+import { follow } from "./following.js";
 
 /** @param {HTMLAnchorElement} link @param {HTMLElement} offer */
 async function download(link, offer) {
@@ -54,28 +16,31 @@ async function download(link, offer) {
   status.replaceChildren(row);
   offer.ariaBusy = "true";
   try {
-    const file = await receive(link.href, stopper.signal, (text, share) => {
+    const tell = (share, isArriving) => {
+      const text = isArriving ? "Receiving" : "Preparing";
       if (words.textContent !== text) words.textContent = text;
       bar.value = share;
-    });
-    const href = URL.createObjectURL(file.blob);
-    element("a", { href, download: file.name }).click();
+    };
+    const reply = await follow(link.href, tell, { signal: stopper.signal });
+    const [, name] = reply.headers.get("Content-Disposition").match(/filename="?([^";]+)/);
+    const href = URL.createObjectURL(await reply.blob());
+    element("a", { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
-    status.replaceChildren(element("p", { textContent: `${file.name}: ${counts(file)}.` }));
+    status.replaceChildren(element("p", { textContent: summary(name, reply.headers) }));
   } catch (error) {
-    const textContent = `Nothing was downloaded. ${error.message}`;
     if (stopper.signal.aborted) status.replaceChildren();
-    else status.replaceChildren(element("p", { className: "notice bad", textContent }));
+    else status.replaceChildren(notice("bad", `Nothing was downloaded. ${error.message}`));
   }
   offer.ariaBusy = null;
 }
 
-/** @param {{participants: number, rows: Record<string, number>}} file */
-function counts({ participants, rows }) {
+/** @param {string} name @param {Headers} headers */
+function summary(name, headers) {
+  if (!headers.has("Covary-Rows")) return `Downloaded ${name}.`;
   const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-  const tables = Object.values(rows);
+  const tables = headers.get("Covary-Rows").split(",").map(Number);
   const content = tables.length === 1 ? counted(tables[0], "row") : counted(tables.length, "table");
-  return `${counted(participants, "participant")}, ${content}`;
+  return `${name}: ${counted(Number(headers.get("Covary-Participants")), "participant")}, ${content}.`;
 }
 
 document.addEventListener("click", (event) => {

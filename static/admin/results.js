@@ -1,5 +1,8 @@
 /** Loads the results a part at a time, so that the slow ones never hold up the charts. */
 
+import { notice } from "./elements.js";
+import { barWithin, follow } from "./following.js";
+
 const STILL_WORKING = 202;
 const PAUSE_MS = 1000;
 
@@ -10,7 +13,7 @@ async function load(holder) {
       await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
     }
   } catch (error) {
-    holder.replaceChildren(failure(`This part did not load. ${error.message}`));
+    holder.replaceChildren(notice("bad", `This part did not load. ${error.message}`));
   }
   holder.removeAttribute("aria-busy");
   const charts = [...holder.querySelectorAll("img:not([loading=lazy])")];
@@ -20,12 +23,8 @@ async function load(holder) {
 
 /** @param {HTMLElement} holder */
 async function fill(holder) {
-  const reply = await fetch(holder.dataset.results);
+  const reply = await follow(holder.dataset.results, barWithin(holder));
   const text = await reply.text();
-  if (!reply.ok) {
-    const isOurs = reply.headers.get("Content-Type")?.startsWith("text/plain");
-    throw new Error(isOurs ? text : `The server answered ${reply.status}.`);
-  }
   const progress = holder.querySelector("[data-progress]");
   if (progress && reply.status === STILL_WORKING) {
     // Only the bar changes, so that the switches keep their focus.
@@ -37,17 +36,11 @@ async function fill(holder) {
   return reply.status;
 }
 
-/** @param {string} textContent */
-function failure(textContent) {
-  const properties = { className: "notice bad", role: "alert", textContent };
-  return Object.assign(document.createElement("p"), properties);
-}
-
 document.addEventListener(
   "error",
   ({ target }) => {
     const chart = target.closest?.(".chart picture");
-    chart?.replaceWith(failure("This chart did not load. Its numbers are below."));
+    chart?.replaceWith(notice("bad", "This chart did not load. Its numbers are below."));
   },
   true,
 );

@@ -117,6 +117,7 @@ def test_an_experimenter_goes_from_predictions_to_a_report(page, tmp_path):
         page.get_by_role("heading", name="What the models predict").wait_for()
         page.get_by_role("button", name="Add simulated participants").click()
         page.get_by_role("heading", name="Group fit by correlation").wait_for()
+        expect(page.get_by_text("Added 40 participants simulated from rw.")).to_be_visible()
         expect(page.get_by_text("Of these models, rw fits best")).to_be_visible()
         charts_are_drawn()
 
@@ -127,6 +128,8 @@ def test_an_experimenter_goes_from_predictions_to_a_report(page, tmp_path):
         expect(page.get_by_role("rowheader", name="joint")).to_have_count(0)
         with page.expect_download() as download:
             page.get_by_role("link", name="Download the report").click()
+        page.get_by_text("Downloaded salad-bar-simulated-report.html.").wait_for()
+        expect(page.get_by_text("Added 40 participants")).to_have_count(0)
         download.value.save_as(tmp_path / "report.html")
 
         page.set_viewport_size({"width": 360, "height": 740})

@@ -58,6 +58,12 @@ def test_a_long_download_blocks_no_page_and_ends_when_nobody_waits(sqlite):
     assert run_aside(sqlite, "support.jobs:pid", lane="files") != pages
 
 
+def test_a_job_tells_of_its_progress(sqlite):
+    told = []
+    result = run_aside(sqlite, "support.jobs:count_to", 2, progress=lambda *n: told.append(n))
+    assert (told, result) == ([(1, 2), (2, 2)], "counted")
+
+
 def test_the_same_backlog_is_not_queued_twice(sqlite, tmp_path):
     for _ in range(3):
         start_aside(sqlite, "support.jobs:note_then_wait", str(tmp_path))

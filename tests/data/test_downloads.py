@@ -93,7 +93,8 @@ def test_an_experimenter_downloads_in_a_browser_and_runs_the_code_shown(
             exec(code, names)
             assert names["responses"]["rating"].min() == -60
 
-        page.route("**/responses.csv*", lambda route: route.fulfill(body='{"progress": [1, 2]}\n'))
+        cut_short = {"body": '{"share": 0.5}\n', "content_type": "text/x-progress"}
+        page.route("**/responses.csv*", lambda route: route.fulfill(**cut_short))
         page.get_by_role("link", name="Download responses.csv").click()
         page.get_by_text("Nothing was downloaded. The connection broke.").wait_for()
         database.engine.dispose()

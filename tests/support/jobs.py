@@ -35,3 +35,9 @@ def note_then_wait(_database, folder):
         calls.write("x")
     while not Path(folder, "go").exists():
         time.sleep(0.01)
+
+
+def count_to(_database, total, progress):
+    for done in range(total):
+        progress(done + 1, total)
+    return "counted"

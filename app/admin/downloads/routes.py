@@ -1,10 +1,10 @@
 """The Data tab's routes."""
 
-from flask import Response, abort, render_template, request
+from flask import Response, abort, render_template
 
 from covary.accounts import audit
 from covary.admin.access import admin_only, current_account, token_readable
-from covary.admin.downloads.sending import plain_download, reporting_download
+from covary.admin.downloads.sending import send_download
 from covary.admin.frame import current_selection, current_study, study_blueprint
 from covary.export.offers import ANONYMOUS, RECRUITER_IDS, TIDY
 from covary.stored.scope import Scope, find_scope
@@ -25,7 +25,7 @@ def recruiter_ids(name: str) -> Response:
     with database().write() as connection:
         author = current_account().name
         audit.log(connection, author, "Downloaded the recruiter IDs", study_id=current_study().id)
-    return _download(scope, RECRUITER_IDS)
+    return send_download(database(), scope, RECRUITER_IDS)
 
 
 @blueprint.get("/<offer>")
@@ -33,15 +33,10 @@ def recruiter_ids(name: str) -> Response:
 def download(name: str, offer: str) -> Response:
     if offer not in ANONYMOUS:
         abort(404, f"There is no such download. There are: {', '.join(ANONYMOUS)}.")
-    return _download(_scope(), offer)
+    return send_download(database(), _scope(), offer)
 
 
 def _scope() -> Scope:
     selection = current_selection(who="everyone")
     with database().read() as connection:
         return find_scope(connection, selection)
-
-
-def _download(scope: Scope, offer: str) -> Response:
-    send = reporting_download if "progress" in request.args else plain_download
-    return send(database(), scope.selection, offer)

@@ -1,24 +1,24 @@
-"""Hands a background process's file to the caller.
+"""Hands a background process's file to the caller."""
 
-The file is whole before its first byte leaves. So a failure cannot pass for a shorter data set, and
-a slow caller holds up neither the next download nor the database.
-"""
-
-import json
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing
+import os
+from collections.abc import Generator
+from contextlib import closing
+from itertools import chain
+from queue import SimpleQueue
 from tempfile import TemporaryFile
-from typing import IO, Any
+from threading import Lock, Thread
 
-from flask import Response, send_file
+from flask import Response, request
+from sqlalchemy import func, select
 
+from covary.admin.progress import with_progress
 from covary.background import follow_aside
-from covary.errors import UserError
-from covary.export.offers import Ready
+from covary.export.offers import Heading
+from covary.progress import Progress
 from covary.storage.database import Database
-from covary.stored.selection import Selection
+from covary.storage.tables.participants import participants
+from covary.stored.scope import Scope
 
-_CHUNK_BYTES = 1 << 18
 _TYPES = {
     "csv": "text/csv",
     "zip": "application/zip",
@@ -26,58 +26,71 @@ _TYPES = {
 }
 
 
-def plain_download(database: Database, selection: Selection, offer: str) -> Response:
-    with ExitStack() as on_failure:
-        file = on_failure.enter_context(TemporaryFile())
-        *_, ready = _fetch(database, selection, offer, file)
-        on_failure.pop_all()
-    media_type = _TYPES[offer.rpartition(".")[2]]
-    response = send_file(file, media_type, True, ready.name, conditional=False)
-    response.content_length = ready.size
-    response.headers["Cache-Control"] = "no-store"
-    response.headers["Covary-Participants"] = ready.participants
-    if len(ready.rows) == 1:
-        response.headers["Covary-Rows"] = sum(ready.rows.values())
-    return response
+STREAMED_FROM = 200_000
+"""With fewer answers, a file is quick to make whole, which gives its size and its rows."""
 
 
-def reporting_download(database: Database, selection: Selection, offer: str) -> Response:
-    """For the page's script: lines of JSON that tell of progress, of the file, then its bytes."""
+def send_download(database: Database, scope: Scope, offer: str) -> Response:
+    suffix = offer.rpartition(".")[2]
+    is_streamed = (
+        suffix != "xlsx" and _wants_stream() and _answers(database, scope) >= STREAMED_FROM
+    )
+    target = f"covary.export.download:{'stream' if is_streamed else 'whole'}"
 
-    def stream() -> Iterator[bytes]:
-        with TemporaryFile() as file:
-            try:
-                with closing(_fetch(database, selection, offer, file)) as messages:
-                    for message in messages:
-                        ready = isinstance(message, Ready)
-                        yield _line(message._asdict() if ready else {"progress": message})
-            except UserError as error:
-                yield _line({"error": str(error)})
-                return
-            while chunk := file.read(_CHUNK_BYTES):
-                yield chunk
+    def respond(progress: Progress) -> Response:
+        job = follow_aside(database, target, scope.selection, offer, progress=progress)
+        heading: Heading = next(job)
+        chunks = _spooled(job)
+        # Until the first bytes are made, a failure can still be told in words.
+        response = Response(chain([next(chunks)], chunks), mimetype=_TYPES[suffix])
+        response.call_on_close(chunks.close)
+        response.headers.set("Content-Disposition", "attachment", filename=heading.name)
+        response.headers["Cache-Control"] = "no-store"
+        response.headers["X-Accel-Buffering"] = "no"
+        response.headers["Covary-Participants"] = heading.participants
+        if heading.size is not None:
+            response.content_length = heading.size
+            response.headers["Covary-Rows"] = ", ".join(map(str, heading.rows))
+        return response
 
-    headers = {"X-Accel-Buffering": "no"}
-    return Response(stream(), mimetype="application/octet-stream", headers=headers)
-
-
-def _line(message: dict[str, Any]) -> bytes:
-    return json.dumps(message).encode() + b"\n"
+    return with_progress(respond, is_text=suffix == "csv")
 
 
-def _fetch(
-    database: Database, selection: Selection, offer: str, file: IO[bytes]
-) -> Generator[Any, None, None]:
-    """Yields progress, or None for no news, and last `Ready`, with the file rewound."""
-    ready = None
-    job = follow_aside(database, "covary.export.download:make", selection, offer, tick=2)
-    with closing(job):
-        for message in job:
-            if isinstance(message, Ready):
-                ready = message
-            elif isinstance(message, bytes):
-                file.write(message)
-            else:
-                yield message
-    file.seek(0)
-    yield ready
+def _wants_stream() -> bool:
+    # HTTP/1.0, which a proxy may speak, cannot tell a broken stream from a shorter file.
+    is_safe = request.environ["SERVER_PROTOCOL"] != "HTTP/1.0"
+    return is_safe and "whole" not in request.args and "progress" not in request.args
+
+
+def _answers(database: Database, scope: Scope) -> int:
+    total = select(func.sum(participants.c.answer_count)).where(scope.where)
+    with database.read() as connection:
+        return connection.scalar(total) or 0
+
+
+def _spooled(source: Generator[bytes, None, None]) -> Generator[bytes, None, None]:
+    """The same chunks by way of the disk, so that a slow caller holds up nobody else."""
+    news: SimpleQueue[int | Exception | None] = SimpleQueue()
+    lock = Lock()
+
+    def take() -> None:
+        try:
+            with closing(source):
+                for chunk in source:
+                    with lock:
+                        file.seek(0, os.SEEK_END)  # This fails once the caller has gone.
+                        news.put(file.write(chunk))
+            news.put(None)
+        except Exception as error:
+            news.put(error)
+
+    with TemporaryFile() as file:
+        Thread(target=take, daemon=True).start()
+        position = 0
+        for size in iter(news.get, None):
+            if isinstance(size, Exception):
+                raise size
+            with lock:
+                position = file.seek(position) + size
+                chunk = file.read(size)
+            yield chunk

@@ -14,9 +14,10 @@ from covary.figures.chart import Chart
 from covary.figures.drawing import render
 from covary.figures.styles import style_of
 from covary.models import get_model, model_names
+from covary.progress import Progress
 from covary.report import sections
 from covary.report.analysis import Analysis
-from covary.report.document import write_report
+from covary.report.document import report_stages, write_report
 from covary.report.individual import individual_charts, individual_fits
 from covary.report.parts import Section
 from covary.report.stored import StoredResults
@@ -46,9 +47,9 @@ def choices(_database: Database, view: View) -> list[Choice]:
     ]
 
 
-def part(database: Database, view: View, name: str) -> Shown | Backlog:
+def part(database: Database, view: View, name: str, progress: Progress = None) -> Shown | Backlog:
     """`name` is main, overview, or one of the slower sections."""
-    analysis = _analysis(database, view)
+    analysis = _analysis(database, view, progress)
     if isinstance(analysis, Backlog):
         return analysis
     if name in ("tests", "correlation") and not analysis.n:
@@ -66,8 +67,8 @@ def part(database: Database, view: View, name: str) -> Shown | Backlog:
     return Shown(analysis.n, found, analysis.notes, recent.keep(view, charts, analysis.n))
 
 
-def participant(database: Database, view: View) -> Shown:
-    analysis = _alone(database, view)
+def participant(database: Database, view: View, progress: Progress = None) -> Shown:
+    analysis = _alone(database, view, progress)
     if analysis is None:
         return Shown(0, [])
     pictures = [sections.picture(chart) for chart in individual_charts(analysis)]
@@ -90,24 +91,28 @@ def chart(
     return stream.getvalue()
 
 
-def report(database: Database, view: View) -> str:
+def report(database: Database, view: View, progress: Progress = None) -> str:
     stored = _stored(database, view)
-    stored.fit()
-    return write_report(stored.analysis(), stored.people(), str(view.selection), points=view.points)
+    fitting, writing = report_stages(progress, len(stored.unfitted))
+    stored.fit(progress=fitting)
+    source = str(view.selection)
+    return write_report(stored.analysis(), stored.people(), source, writing, points=view.points)
 
 
 def fit_backlog(database: Database, view: View) -> None:
     _stored(database, view).fit()
 
 
-def simulate(database: Database, selection: Selection, model: str) -> int:
+def simulate(
+    database: Database, selection: Selection, model: str, progress: Progress = None
+) -> int:
     """Add simulated participants to the version selected, or else the one in use."""
     with database.read() as connection:
         scope = find_scope(connection, selection)
         current = selection.version is None
         study = load_version(connection, scope.record.version_id) if current else scope.study
     n = min(SIMULATED_PER_CONDITION * len(study.conditions), _MOST_SIMULATED)
-    store_simulated(database, study, n, Options([model]), noise=SIMULATED_NOISE)
+    store_simulated(database, study, n, Options([model]), noise=SIMULATED_NOISE, progress=progress)
     return n
 
 
@@ -121,11 +126,11 @@ def _stored(database: Database, view: View) -> StoredResults:
     return StoredResults(database, view.selection, *_options(view))
 
 
-def _analysis(database: Database, view: View) -> Analysis | Backlog:
+def _analysis(database: Database, view: View, progress: Progress = None) -> Analysis | Backlog:
     stored = _stored(database, view)
     many = len(stored.unfitted) > _MOST_FITTED_WHILE_WAITING
     # Even with many waiting, one is fitted here, so that a mistake in the options shows.
-    stored.fit(0 if many else _PATIENCE)
+    stored.fit(0 if many else _PATIENCE, progress)
     if not stored.unfitted:
         return stored.analysis()
     start_aside(database, f"{__name__}:fit_backlog", replace(view, points=False))
@@ -144,7 +149,7 @@ def _charts(database: Database, view: View, wanted: str) -> list[Chart]:
     return analysis.charts(points=view.points)
 
 
-def _alone(database: Database, view: View) -> Analysis | None:
+def _alone(database: Database, view: View, progress: Progress = None) -> Analysis | None:
     stored = _stored(database, view)
-    stored.fit()
+    stored.fit(progress=progress)
     return stored.analysis() if stored.answered() else None

@@ -8,13 +8,19 @@ from typing import Any
 from flask import Response, abort, flash, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from covary.accounts.audit import log
-from covary.admin.access import current_account
-from covary.admin.frame import FILTER_ARGUMENTS, current_selection, current_study, study_blueprint
+from covary.admin.frame import (
+    FILTER_ARGUMENTS,
+    current_selection,
+    current_study,
+    log_change,
+    study_blueprint,
+)
+from covary.admin.progress import with_progress
 from covary.admin.results.outcomes import Backlog
 from covary.admin.results.view import ARGUMENTS, PARAMETERS, READOUTS, View
 from covary.background import Lane, run_aside
 from covary.errors import UserError
+from covary.progress import Progress
 from covary.web.context import database
 
 blueprint = study_blueprint("results", __name__, "/results")
@@ -39,11 +45,16 @@ def tab(name: str) -> str:
 @blueprint.get("/parts/<any(main, overview, participant, tests, correlation):part>")
 def part(name: str, part: str) -> ResponseReturnValue:
     """A piece of a page. Status 202 means that it shows progress, and should be asked for again."""
-    view, problem, shown = _view(), None, None
+    return with_progress(partial(_part, part, _view()))
+
+
+def _part(part: str, view: View, progress: Progress) -> ResponseReturnValue:
+    problem, shown = None, None
     try:
-        shown = (
-            _job("participant", view) if view.selection.participant else _job("part", view, part)
-        )
+        if view.selection.participant:
+            shown = _job("participant", view, progress=progress)
+        else:
+            shown = _job("part", view, part, progress=progress)
     except UserError as error:  # The switches stay, so that the mistake can be undone.
         problem = str(error)
     waiting = isinstance(shown, Backlog)
@@ -79,19 +90,26 @@ def chart(name: str, chart: str, kind: str) -> Response:
 @blueprint.get("/report.html")
 def report(name: str) -> Response:
     view = _view()
-    html: str = _job("report", view, lane="files")
-    return _file(html.encode(), "text/html", view, "report.html", attached=True)
+
+    def make(progress: Progress) -> Response:
+        html: str = _job("report", view, lane="files", progress=progress)
+        return _file(html.encode(), "text/html", view, "report.html", attached=True)
+
+    return with_progress(make)
 
 
 @blueprint.post("/simulate")
-def simulate(name: str) -> ResponseReturnValue:
+def simulate(name: str) -> Response:
     selection, model = current_selection(), request.form.get("model", "rw")
-    added = _job("simulate", selection, model, lane="files")
-    with database().write() as connection:
-        action = f"Simulated {added} participants from {model}"
-        log(connection, current_account().name, action, study_id=current_study().id)
-    flash(f"Added {added} participants simulated from {model}. They stay apart from live data.")
-    return redirect(results_url("tab", mode="simulated", who=None), 303)
+
+    def add(progress: Progress) -> ResponseReturnValue:
+        added = _job("simulate", selection, model, lane="files", progress=progress)
+        with database().write() as connection:
+            log_change(connection, f"Simulated {added} participants from {model}")
+        flash(f"Added {added} participants simulated from {model}. They stay apart from live data.")
+        return redirect(results_url("tab", mode="simulated", who=None), 303)
+
+    return with_progress(add)
 
 
 def _view() -> View:
@@ -101,8 +119,9 @@ def _view() -> View:
     return View.from_query(selection, request.args)
 
 
-def _job(function: str, *arguments: Any, lane: Lane = "pages") -> Any:
-    return run_aside(database(), f"covary.admin.results.jobs:{function}", *arguments, lane=lane)
+def _job(function: str, *arguments: Any, lane: Lane = "pages", progress: Progress = None) -> Any:
+    target = f"covary.admin.results.jobs:{function}"
+    return run_aside(database(), target, *arguments, lane=lane, progress=progress)
 
 
 def _chart_address(ticket: str | None, name: str, kind: str, narrow: bool = False) -> str:

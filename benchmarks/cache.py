@@ -6,18 +6,19 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing, contextmanager
-from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from platformdirs import user_cache_path
 
+from benchmarks.processes import time_command
+from covary.storage.database import open_database
 from covary.study.sources import load_study
-from support.server import covary
+from support.server import COVARY, environment
 
 HERE = Path(__file__).parent
 FOLDER = Path(os.environ.get("COVARY_BENCHMARKS") or user_cache_path("covary-benchmarks"))
-SIMULATION = ("--model", "rw", "--noise", "0.15")
+_SIMULATION = ("--model", "rw", "--noise", "0.15")
 
 
 def say(message):
@@ -64,22 +65,38 @@ def npm_peer(name, *packages):
     return folder / "node_modules"
 
 
-def copy_of_salad_bar(size, data):
-    """Fill the data folder `data` with this many finished participants."""
-    folder = FOLDER / "databases" / f"salad-bar-{size}"
-    migrations = sorted((HERE.parent / "migrations" / "versions").glob("*.py"))
-    tables = sha256(b"".join(file.read_bytes() for file in migrations)).hexdigest()
-    with _kept(folder, f"{tables} {load_study('salad-bar').digest}") as stale:
+def simulate(source, size, afresh=False):
+    """The kept data folder of this many finished participants, and its timing if made just now."""
+    study, timing = load_study(str(source)), None
+    folder = FOLDER / "databases" / f"{study.name}-{size}"
+    if afresh:
+        shutil.rmtree(folder, ignore_errors=True)
+    with _kept(folder, study.digest) as stale:
         if stale:
-            covary("simulate", "salad-bar", "-n", size, *SIMULATION, data=folder)
-            count_as_live(folder)
-    shutil.copytree(folder, data)
+            command = [*COVARY, "simulate", source, "-n", size, *_SIMULATION]
+            timing = time_command(command, environment(folder))
+            # Places, counts and approval lists read only live people, and are timed at full size.
+            set_mode(folder, "live")
+    return folder, timing
+
+
+def copy_of(source, size, data):
+    """Fill the data folder `data` with this many finished participants."""
+    shutil.copytree(simulate(source, size)[0], data)
+    open_database(f"sqlite:///{data / 'covary.sqlite'}").close()
     os.sync()
     return data
 
 
-def count_as_live(data):
-    """Places, counts and approval lists read only live people, and must be timed at full size."""
-    with closing(sqlite3.connect(data / "covary.sqlite")) as connection, connection:
-        for table in ("participants", "places"):
-            connection.execute(f"UPDATE {table} SET mode = 'live'")
+def copy_of_salad_bar(size, data):
+    return copy_of("salad-bar", size, data)
+
+
+def set_mode(data, mode):
+    for table in ("participants", "places"):
+        change(data, f"UPDATE {table} SET mode = ? WHERE mode != 'preview'", mode)
+
+
+def change(data, statement, *values):
+    with closing(sqlite3.connect(data / "covary.sqlite", timeout=60)) as connection, connection:
+        connection.execute(statement, values)

@@ -1,10 +1,12 @@
 """A signed-in experimenter, who loads each page with all that its scripts would fetch."""
 
 import gzip
+import json
 import re
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from html import unescape
+from types import SimpleNamespace
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
@@ -22,9 +24,8 @@ _PARTS = re.compile(r'data-(?:load|results)="([^"]+)"')
 class Experimenter:
     def __init__(self, server, limit=600):
         """A page or download that takes over `limit` seconds raises TimeoutError."""
-        self._url, self._limit, self._deadline = server.url, limit, None
+        self._url, self._limit, self._log = server.url, limit, server.log
         self._opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
-        self._log, self.longest_wait = server.log, 0.0
         with closing(Database(server.database_url)) as database:
             make_account(database)
         self.submit("/admin/sign-in", "/admin/sign-in", name="admin", password=PASSWORD)
@@ -37,38 +38,51 @@ class Experimenter:
     def submit(self, page, action, **fields):
         self._begin()
         token = re.search(r'name="csrf_token" value="(.+?)"', self._fetch(page)[1])[1]
-        self._fetch(action, urlencode(fields | {"csrf_token": token}).encode())
+        self._fetch(_followed(action), urlencode(fields | {"csrf_token": token}).encode())
+
+    def click_download(self, path):
+        """As a page's button does. The bytes are thrown away."""
+        self._begin()
+        with self._reply(_followed(path)) as (_, body):
+            while body.read(2**18):
+                self._heard()
 
     def download(self, path, file=None, compressed=False):
+        """As a script does. Returns the seconds until the first bytes."""
         self._begin()
+        start, first = time.perf_counter(), None
         headers = {"Accept-Encoding": "gzip"} if compressed else {}
-        request, heard = Request(self._url + path, headers=headers), time.perf_counter()
-        with self._send(request) as reply:
+        with self._send(Request(self._url + path, headers=headers)) as reply:
             while chunk := reply.read1(2**18):
-                heard = self._waited_since(heard)
-                self._left()
+                self._heard()
+                first = first or time.perf_counter() - start
                 if file:
                     file.write(chunk)
+        return first
 
     def _send(self, request):
         try:
             return self._opener.open(request, timeout=self._left())
         except HTTPError as error:
-            log = self._log.read_text()[-2000:] if error.code == 500 else ""
-            raise WrongResultError(f"{log}{request.selector}: status {error.code}") from None
+            raise self._refusal(request.selector, error.code) from None
+
+    def _refusal(self, path, status):
+        log = self._log.read_text()[-2000:] if status == 500 else ""
+        return WrongResultError(f"{log}{path}: status {status}")
 
     def _begin(self):
-        self._deadline, self.longest_wait = time.perf_counter() + self._limit, 0.0
+        self._last_heard = time.perf_counter()
+        self._deadline, self.longest_wait = self._last_heard + self._limit, 0.0
 
     def _left(self):
         if (left := self._deadline - time.perf_counter()) <= 0:
             raise TimeoutError
         return left
 
-    def _waited_since(self, start):
+    def _heard(self):
         now = time.perf_counter()
-        self.longest_wait = max(self.longest_wait, now - start)
-        return now
+        self.longest_wait, self._last_heard = max(self.longest_wait, now - self._last_heard), now
+        self._left()
 
     def _load(self, path):
         status, text = self._fetch(path)
@@ -77,13 +91,29 @@ class Experimenter:
             status, text = self._fetch(path)
         for chart in _CHARTS.findall(text):
             self._fetch(unescape(chart))
-        return text + "".join(self._load(unescape(part)) for part in _PARTS.findall(text))
+        return text + "".join(self._load(_followed(unescape(p))) for p in _PARTS.findall(text))
 
     def _fetch(self, path, form=None):
+        with self._reply(path, form) as (status, body):
+            text = body.read().decode()
+        self._heard()
+        return status, text
+
+    @contextmanager
+    def _reply(self, path, form=None):
+        """The status and the body, after any progress. Only a bar counts as a sign of that."""
         headers = {"Accept": "text/html,*/*", "Accept-Encoding": "gzip"}
-        request, start = Request(self._url + path, form, headers), time.perf_counter()
-        with self._send(request) as reply:
-            body = reply.read()
-        self._waited_since(start)
-        zipped = reply.headers["Content-Encoding"] == "gzip"
-        return reply.status, (gzip.decompress(body) if zipped else body).decode()
+        with self._send(Request(self._url + path, form, headers)) as reply:
+            status, body = reply.status, reply
+            if reply.headers["Content-Encoding"] == "gzip":
+                body = gzip.GzipFile(fileobj=SimpleNamespace(read=reply.read1))
+            if reply.headers.get_content_subtype() == "x-progress":
+                while not (status := (news := json.loads(body.readline())).get("status")):
+                    self._left() if news["share"] is None else self._heard()
+                if status >= 400:
+                    raise self._refusal(path, status)
+            yield status, body
+
+
+def _followed(path):
+    return f"{path}{'&' if '?' in path else '?'}progress"

@@ -11,14 +11,26 @@ from benchmarks.experimenter import Experimenter
 from benchmarks.findings import WrongResultError
 from benchmarks.processes import Timing, cpu_seconds, time_command
 from benchmarks.servers import WORKERS
+from covary.export.offers import ANONYMOUS
 from covary.study.sources import bundled_names
 from support.admin import PASSWORD
 from support.server import COVARY, environment, serving
 
 STUDIES = {name: name for name in bundled_names()} | {"twelve-cues": cache.HERE / "twelve-cues"}
 SIZES = (100, 1000, 10_000)
-_TABS = ("counts", "quality", "participants", "data", "recruiting", "design", "edit", "log")
-_DOWNLOADS = ("scores.csv", "predictions.csv", "wide.csv", "csv.zip", "workbook.xlsx")
+_TABS = (
+    "counts",
+    "quality",
+    "participants",
+    "data",
+    "recruiting",
+    "design",
+    "edit",
+    "log",
+    "versions/1",
+)
+_OF_NO_STUDY = ("new", "people", "tokens", "account")
+_WITH_FITS = [name for name in ANONYMOUS if name not in ("responses.csv", "participants.csv")]
 
 
 @dataclass
@@ -37,10 +49,9 @@ class Sweep:
 
     def cells(self) -> Iterator[Cell]:
         with cache.scratch() as self._folder:
-            self._data = self._folder / "data"
-            simulate = ["simulate", self._source, "-n", self._size, *cache.SIMULATION]
-            yield Cell("simulate", self._run(simulate, limit=3600))
-            cache.count_as_live(self._data)
+            if self._wanted.search("simulate"):
+                yield Cell("simulate", cache.simulate(self._source, self._size, afresh=True)[1])
+            self._data = cache.copy_of(self._source, self._size, self._folder / "data")
             yield from self._commands_on_stored_data()
             yield from self._pages()
             yield from self._other_commands()
@@ -119,26 +130,37 @@ class Sweep:
         home, fitted = f"/admin/studies/{self._study}", "results, first"
         yield "consent", None, user.open, f"/s/{self._study}"
         yield "studies", None, user.open, "/admin/"
+        for page in _OF_NO_STUDY:
+            yield f"{page} page", None, user.open, f"/admin/{page}"
         for tab in _TABS:
             yield tab, None, user.open, f"{home}/{tab}"
         yield "approval list", None, user.download, f"{home}/recruiting/approve-codes.txt"
         with (self._folder / "responses.csv").open("wb") as file:
             yield "responses.csv", None, user.download, f"{home}/data/responses.csv", file
         for name in ("participants.csv", "recruiter-ids.csv"):
-            yield name, None, user.download, f"{home}/data/{name}"
-        for name in _DOWNLOADS:
-            yield name, "export, first", user.download, f"{home}/data/{name}?progress=1"
+            yield name, None, user.click_download, f"{home}/data/{name}"
+        for name in _WITH_FITS:
+            yield name, "export, first", user.click_download, f"{home}/data/{name}"
 
         yield fitted, None, user.open, f"{home}/results"
         yield "results", fitted, user.open, f"{home}/results"
         yield "results with points", fitted, user.open, f"{home}/results?points=1"
         yield "overview", fitted, user.open, home
-        yield "report.html", fitted, user.download, f"{home}/results/report.html"
+        yield "report.html", fitted, user.click_download, f"{home}/results/report.html"
         person = re.search(
             rf'href="({home}/participants/[^"?]+)', user.open(f"{home}/participants")
         )
         yield "one participant", None, user.open, person[1]
         form = f"{home}/recruiting"
-        yield "exclude", fitted, partial(user.submit, form, f"{person[1]}/exclude", reason="Timing")
+        yield "exclude", None, partial(user.submit, form, f"{person[1]}/exclude", reason="Timing")
         name = person[1].rpartition("/")[2]
-        yield "erase", fitted, partial(user.submit, form, f"{person[1]}/erase", confirmation=name)
+        yield "erase", None, partial(user.submit, form, f"{person[1]}/erase", confirmation=name)
+
+        stop = "UPDATE participants SET status = ?, last_seen_at = 0, next_step = id % 10"
+        cache.change(self._data, stop, "active")
+        yield "drop-outs", None, user.open, f"{home}/quality?progress"
+        cache.change(self._data, stop, "completed")
+        cache.set_mode(self._data, "simulated")
+        yield "add 20 a condition", None, user.submit, form, f"{home}/results/simulate"
+        delete = partial(user.submit, form, f"{home}/trial-runs/delete", mode="simulated")
+        yield "delete all", None, delete

@@ -22,7 +22,7 @@ def _times(size):
     with (
         cache.scratch() as folder,
         serving(
-            cache.copy_of_salad_bar(size, folder / "d"), "salad-bar", workers=WORKERS
+            cache.copy_of("salad-bar", size, folder / "d"), "salad-bar", workers=WORKERS
         ) as server,
         closing(Database(server.database_url)) as database,
     ):

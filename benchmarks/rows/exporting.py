@@ -59,14 +59,14 @@ def export(scale):
     few, many = scale(1000), scale(10_000)
     with cache.scratch() as folder:
         ours, theirs, flat = folder / "ours.csv", folder / "theirs.csv", folder / "flat.sqlite"
-        data = cache.copy_of_salad_bar(few, folder / "few")
+        data = cache.copy_of("salad-bar", few, folder / "few")
         with serving(data, "salad-bar", workers=WORKERS) as server:
             small = _peak_megabytes(server, Experimenter(server), ours)
-        data = cache.copy_of_salad_bar(many, folder / "many")
+        data = cache.copy_of("salad-bar", many, folder / "many")
         with serving(data, "salad-bar", workers=WORKERS) as server:
             experimenter = Experimenter(server)
             large = _peak_megabytes(server, experimenter, ours)
-            rows = _store_flat(ours, flat)
+            rows, first = _store_flat(ours, flat), experimenter.download(_ADDRESS)
             rounds = [
                 (
                     _download(experimenter, ours),
@@ -81,6 +81,7 @@ def export(scale):
     work, took = f"Download responses.csv, {rows:,} rows", duration(download)
     yield Finding(work, took, f"the same rows {duration(plain)}", download / plain, at_most(2))
     yield Finding(work, took, f"the raw answers table {duration(raw)}", download / raw)
+    yield Finding("Its first bytes", duration(first), f"its last {took}", first / download)
     yield Finding(
         "The server's peak memory meanwhile",
         f"{large:.0f} MB",

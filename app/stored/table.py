@@ -12,19 +12,36 @@ from sqlalchemy import Connection
 
 from covary.responses.rows import Row, response_rows
 from covary.stored.people import Participant, Person, load
-from covary.stored.responses import COLUMNS, LEADING, STANDING, leading, standing
+from covary.stored.responses import LEADING, STANDING, leading, standing
 from covary.tables.layout import Layout
 from covary.tables.responses import read_responses
 
 _TEXT = {
-    *("participant", "condition", "scenario", "block", "judgment", "cues", "stimuli", "story"),
-    *("polarity", "time", "mode", "status", "exclusion_reason"),
+    *LEADING,
+    "scenario",
+    "block",
+    "judgment",
+    "cues",
+    "polarity",
+    "mode",
+    "status",
+    "exclusion_reason",
 }
-_OF_ANY_ROW = Row.__struct_fields__[: Row.__struct_fields__.index("prediction") + 1]
+_OF_ANY_ROW = ("scenario", "block", "cues", "outcome", "prediction")
+_OF_JUDGMENTS = (
+    "judgment",
+    "polarity",
+    "strength",
+    "rating",
+    "first_rating",
+    "scale_max",
+    "signed",
+    "scored",
+)
 
 
 def table_of(connection: Connection, batch: Sequence[Person]) -> pd.DataFrame:
-    """A batch's trials and judgments, exactly as `responses.csv` would be read."""
+    """A batch's rows as `responses.csv` would be read, with the columns that analyses use."""
     return read_responses(_plain(load(connection, batch)), Layout(letters=False))
 
 
@@ -53,18 +70,18 @@ def _plain(loaded: Iterable[Participant]) -> pd.DataFrame:
             people.append(leading(person) + standing(person))
             sizes.append(len(own))
     columns = {name: _column(name, list(map(attrgetter(name), rows))) for name in _OF_ANY_ROW}
-    # The other fields are empty on every trial, so the first trial stands for all.
+    # These fields are empty on every trial, so the first trial stands for all.
     is_trial = ~np.isnan(columns["outcome"])
     stands = ~is_trial | (is_trial.cumsum() == 1)
     standing_in = stands.cumsum() - 1
     standing_in[is_trial] = standing_in[is_trial][:1]
     few = list(compress(rows, stands.tolist()))
-    for name in Row.__struct_fields__[len(_OF_ANY_ROW) :]:
+    for name in _OF_JUDGMENTS:
         columns[name] = _column(name, list(map(attrgetter(name), few)))[standing_in]
     owner = np.repeat(np.arange(len(sizes)), sizes)
     for position, name in enumerate((*LEADING, *STANDING)):
         columns[name] = _column(name, [person[position] for person in people])[owner]
-    return pd.DataFrame({name: columns[name] for name in COLUMNS}, copy=False)
+    return pd.DataFrame(columns, copy=False)
 
 
 def _column(name: str, values: Sequence[Any]) -> Any:

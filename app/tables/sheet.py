@@ -111,7 +111,7 @@ class Sheet:
         own = self._find(self.layout.heading("participant"))[0]
         for keys in ([""] * len(self.headings), list(map(heading_key, self.headings))):
             rows = np.flatnonzero(self.at(own).where(_has_key(keys[own])))
-            for position, key in enumerate(keys):
+            for position, key in enumerate(keys if len(rows) else ()):
                 rows = rows[self._column("", self.cells.iloc[rows, position]).where(_has_key(key))]
             if len(rows):
                 self.cells = self.cells.iloc[np.delete(np.arange(len(self)), rows)]

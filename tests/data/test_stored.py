@@ -23,7 +23,7 @@ from covary.stored.packing import pack, unpack
 from covary.stored.scope import find_scope
 from covary.stored.scores import scored, stored_predictions, stored_scores
 from covary.stored.selection import Selection
-from support.data import TEA, answer, join, response_table, tea, tea_answers
+from support.data import TEA, answer, exported, join, records, response_table, tea, tea_answers
 from support.studies import open_study
 
 EVERYONE = Selection("tea", who="everyone")
@@ -137,13 +137,14 @@ def test_the_size_of_batches_changes_nothing(tea_sqlite, monkeypatch):
     pd.testing.assert_frame_equal(stored_scores(tea_sqlite, EVERYONE, QUICK), expected)
 
 
-def test_times_are_spelled_as_the_clock_spells_them(tea_sqlite, now):
+def test_times_are_spelled_as_the_clock_spells_them(tea_sqlite, now, tmp_path):
     token, expected = join(tea_sqlite, "p", {}), []
     for step, moment in enumerate([1_798_761_599_999, 1_798_761_600_000]):
         now[0] = moment
         answer(tea_sqlite, token, {step: None})
         expected.append(clock.iso(moment))
-    assert table(tea_sqlite)["time"].tolist() == expected
+    rows = records(exported(tea_sqlite, tmp_path / "out")["responses.csv"])
+    assert [row["time"] for row in rows] == expected
 
 
 def test_only_those_whose_answers_changed_are_fitted_again(tea_database, fitted):

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 import click
@@ -17,7 +17,9 @@ _QUIET_SECONDS = 2
 def print_csv(frame: "pd.DataFrame") -> None:
     from covary.scoring.output import write_csv
 
-    write_csv(frame, sys.stdout.buffer)
+    # On a terminal, the rows are their own sign of progress.
+    with nullcontext() if sys.stdout.isatty() else progress_bar("Writing") as progress:
+        write_csv(frame, sys.stdout.buffer, progress=progress)
 
 
 def print_table(frame: "pd.DataFrame", title: str) -> None:

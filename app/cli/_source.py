@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from covary.cli._modelling import Decorator, gathering, list_option, parse_pairs, take
+from covary.cli._output import progress_bar
 from covary.errors import UserError
 from covary.stored.selection import MODES, WHO, Selection
 
@@ -124,7 +125,10 @@ class Source:
             from covary.study.sources import load_study
 
             study, layout = load_study(self.study), replace(layout, letters=bool(layout.letters))
-        table = read_responses(self.reference, layout, need_ratings=need_ratings)
+        with progress_bar("Reading") as progress:
+            table = read_responses(
+                self.reference, layout, need_ratings=need_ratings, progress=progress
+            )
         if "mode" in table and "simulated" in table["mode"].cat.categories:
             click.echo(f"{self.reference} holds simulated participants.", err=True)
         return table, study

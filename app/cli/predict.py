@@ -8,6 +8,7 @@ from covary.cli._modelling import model_options, seed_option
 from covary.cli._output import print_csv, progress_bar
 from covary.cli._source import Source, source_options
 from covary.errors import UserError
+from covary.progress import stages
 
 if TYPE_CHECKING:
     from covary.scoring.options import Options
@@ -37,8 +38,13 @@ def command(
     if options.free and not fitted:
         raise UserError("--fit needs --fitted.")
     columns = ["participant", "cues", "model", "readout", "prediction"]
+    file = None if source.is_study else source.load(need_ratings=fitted)
     with progress_bar("Predicting") as progress:
-        if source.is_study and not (fitted or source.mode or source.version):
+        if file:
+            scorer = Scorer(*file, options)
+            fitting, predicting = stages(progress, 9 * fitted, 1)
+            found = scorer.predictions(scorer.scores(fitting) if fitted else None, predicting)
+        elif not (fitted or source.mode or source.version):
             from covary.scoring.expectation import expected_predictions
             from covary.study.sources import load_study
 
@@ -49,7 +55,7 @@ def command(
             )
             columns[:1] = ["condition", "scenario", "block"]
             found = found if details else found.drop_duplicates(columns[:-1])
-        elif source.is_study:
+        else:
             from covary.storage.database import open_database
             from covary.stored.scope import find_scope
             from covary.stored.scores import stored_predictions
@@ -61,9 +67,6 @@ def command(
                 found = stored_predictions(
                     connection, scope, options, fitted=fitted, progress=progress
                 )
-        else:
-            scorer = Scorer(*source.load(need_ratings=fitted), options)
-            found = scorer.predictions(scorer.scores(progress) if fitted else None, progress)
     if found.empty:
         stored = source.is_study and "participant" in columns
         among = f" among its {source.mode or 'live'} participants" * stored

@@ -39,8 +39,14 @@ def command(source: Source, options: "Options", points: bool, out: Path | None) 
         raise UserError(f"{out} exists and is not a report. Choose another name with --out.")
     if out.suffix.lower() in (".pdf", ".doc", ".docx", ".csv", ".xlsx", ".png", ".svg"):
         raise UserError(f"The report is a web page. Call it {out.with_suffix('.html')}.")
+    file = None if source.is_study else source.load()
     with progress_bar("Making the report") as progress:
-        html = _report(source, options, points, progress).encode()
+        from covary.report import api
+
+        if file:
+            html = api.report(*file, options, progress, points=points).encode()
+        else:
+            html = _of_stored(source, options, points, progress).encode()
     if str(out) == "-":
         sys.stdout.buffer.write(html)
         return
@@ -56,17 +62,14 @@ def _is_report(file: Path) -> bool:
         return b'name="generator" content="Covary"' in stream.read(500)
 
 
-def _report(source: Source, options: "Options", points: bool, progress: "Progress") -> str:
+def _of_stored(source: Source, options: "Options", points: bool, progress: "Progress") -> str:
     from dataclasses import replace
 
     from covary.analysis.choice import shown_models
-    from covary.report import api
     from covary.report.document import report_stages, write_report
     from covary.report.stored import StoredResults
     from covary.storage.database import open_database
 
-    if not source.is_study:
-        return api.report(*source.load(), options, progress, points=points)
     selection = replace(source.selection(), who="included")
     stored = StoredResults(open_database(), selection, options, shown_models(options))
     fitting, writing = report_stages(progress, len(stored.unfitted))

@@ -11,6 +11,8 @@ from covary.errors import UserError
 from covary.wording import counted
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from covary.scoring.options import Options
 
 
@@ -22,25 +24,32 @@ def command(source: Source, options: "Options") -> None:
 
     It prints the scores as CSV. Without --model, every model is fitted.
     """
-    with progress_bar("Fitting") as progress:
-        if source.is_study:
-            from covary.storage.database import open_database
-            from covary.stored.scores import stored_scores
-
-            selection = source.selection()
-            scores = stored_scores(open_database(), selection, options, progress)
-            if scores.empty:
-                nobody = f"No {selection.mode} participant of {selection.study} has seen a trial"
-                click.echo(f"{nobody}; --mode chooses others.", err=True)
-        else:
-            from covary.scoring.scorer import Scorer
-
-            table, study = source.load()
-            if not (table["scored"].any() or table["prediction"].notna().any()):
-                raise UserError(f"{source.reference} has no rating or guess to score.")
-            scores = Scorer(table, study, options).scores(progress)
+    scores = _of_stored(source, options) if source.is_study else _of_file(source, options)
     for model, own in scores.groupby("model", sort=False):
         if len(reasons := own["reason"][own["reason"] != ""]):
             share = f"{len(reasons):,} of {counted(len(own), 'participant')}"
             click.echo(f"{model} is inapplicable to {share}. {reasons.iloc[0]}", err=True)
     print_csv(scores)
+
+
+def _of_stored(source: Source, options: "Options") -> "pd.DataFrame":
+    with progress_bar("Fitting") as progress:
+        from covary.storage.database import open_database
+        from covary.stored.scores import stored_scores
+
+        selection = source.selection()
+        scores = stored_scores(open_database(), selection, options, progress)
+    if scores.empty:
+        nobody = f"No {selection.mode} participant of {selection.study} has seen a trial"
+        click.echo(f"{nobody}; --mode chooses others.", err=True)
+    return scores
+
+
+def _of_file(source: Source, options: "Options") -> "pd.DataFrame":
+    from covary.scoring.scorer import Scorer
+
+    table, study = source.load()
+    if not (table["scored"].any() or table["prediction"].notna().any()):
+        raise UserError(f"{source.reference} has no rating or guess to score.")
+    with progress_bar("Fitting") as progress:
+        return Scorer(table, study, options).scores(progress)

@@ -18,6 +18,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from covary.errors import UserError
+from covary.progress import Progress
 from covary.spreadsheet import from_text
 from covary.tables.cells import cell_text
 from covary.tables.layout import Layout
@@ -42,7 +43,18 @@ class _Header:
     missing: int
 
 
-def read_sheet(path: Path, layout: Layout) -> Sheet:
+class _WatchedBytes(io.BytesIO):
+    def __init__(self, data: bytes, progress: Progress) -> None:
+        super().__init__(data)
+        self._progress, self._size = progress, len(data)
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if self._progress:
+            self._progress(self.tell(), self._size)
+        return super().read(size)
+
+
+def read_sheet(path: Path, layout: Layout, progress: Progress = None) -> Sheet:
     try:
         with path.open("rb") as file:
             _limit(str(path), path.stat().st_size, MAX_BYTES, "bytes")
@@ -55,7 +67,7 @@ def read_sheet(path: Path, layout: Layout) -> Sheet:
     if layout.sheet is not None:
         raise UserError(f"{path} is not a workbook, so --sheet does not apply.")
     data = _as_utf8(str(path), data, layout.encoding)
-    return _read_text(str(path), data, layout)
+    return _read_text(str(path), data, layout, progress)
 
 
 def _file_text(value: object) -> str:
@@ -100,7 +112,7 @@ def _as_utf8(source: str, data: bytes, encoding: str | None) -> bytes:
     return text.encode()
 
 
-def _read_text(source: str, data: bytes, layout: Layout) -> Sheet:
+def _read_text(source: str, data: bytes, layout: Layout, progress: Progress) -> Sheet:
     if not data.strip():
         raise UserError(f"{source} is empty.")
     lines = data[:1_000_000].splitlines(keepends=True)[: MAX_TITLE_ROWS + 1]
@@ -121,7 +133,7 @@ def _read_text(source: str, data: bytes, layout: Layout) -> Sheet:
     body = memoryview(data)[sum(map(len, lines[: header.position + 1])) :]
     try:
         cells = pd.read_csv(
-            io.BytesIO(separator.join(map(str, range(width))).encode() + b"\n" + body),
+            _WatchedBytes(separator.join(map(str, range(width))).encode() + b"\n" + body, progress),
             sep=separator,
             dtype=object,
             na_filter=False,

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from covary.errors import UserError
+from covary.progress import Progress, stages
 from covary.tables import cells, files
 from covary.tables.cues import read_cues
 from covary.tables.layout import COLUMNS, LABELS, Layout, heading_key
@@ -26,7 +27,11 @@ _MEASURES = ("first_rating", "confidence", "rt_ms")
 
 
 def read_responses(
-    source: Source, layout: Layout | None = None, *, need_ratings: bool = True
+    source: Source,
+    layout: Layout | None = None,
+    *,
+    need_ratings: bool = True,
+    progress: Progress = None,
 ) -> pd.DataFrame:
     """Checks a response table and gives it Covary's columns, in the order of its rows.
 
@@ -39,7 +44,9 @@ def read_responses(
     elif not isinstance(source, str | os.PathLike):
         raise TypeError(f"Give a pandas DataFrame or a file's path, not {type(source).__name__}.")
     else:
-        sheet = files.read_sheet(Path(source), layout)
+        parsing, checking = stages(progress, 2, 1)
+        sheet = files.read_sheet(Path(source), layout, parsing)
+        sheet.progress = checking
         sheet.drop_rows_without_data()
         if not len(sheet):
             raise UserError(f"{sheet.source} has a header and no rows.")

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from covary.errors import UserError
+from covary.progress import Progress
 from covary.tables.cells import CellError, cell_text
 from covary.tables.layout import Layout, heading_key
 
@@ -79,6 +80,8 @@ class Sheet:
         self.source, self.cells, self.layout, self.text = source, cells, layout, text
         self.headings = [text(heading) for heading in headings]
         self.used: set[int] = set()
+        self.progress: Progress = None
+        """Told of each column that is read."""
         self._columns: dict[int, Column] = {}
         if layout.missing(self.headings):
             raise UserError(f"{source}: {layout.explain_missing(self.headings)}")
@@ -104,6 +107,8 @@ class Sheet:
         if position not in self._columns:
             heading = self.headings[position] or f"number {position + 1}"
             self._columns[position] = self._column(heading, self.cells.iloc[:, position])
+            if self.progress:
+                self.progress(len(self.used), len(self.headings))
         return self._columns[position]
 
     def drop_rows_without_data(self) -> None:

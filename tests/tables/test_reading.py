@@ -311,3 +311,12 @@ def test_any_text_gives_a_table_or_a_message(tmp_path_factory, text):
     except UserError:
         return
     assert core(table)[:5] == ROWS
+
+
+def test_reading_a_long_file_tells_how_far_it_has_got(tmp_path):
+    file, shares = tmp_path / "long.csv", []
+    file.write_text("participant,cues,outcome,rating\n" + "p1,A,1,\n" * 100_000 + "p1,A,,50\n")
+    read_responses(file, progress=lambda done, total: shares.append(done / total))
+    assert shares == sorted(shares)
+    assert len({share for share in shares if 0 < share < 0.6}) > 1
+    assert 0.9 < shares[-1] <= 1

@@ -9,6 +9,7 @@ from .fitting import FITTING_VERSION, Fit, fit
 from .group import GroupFit, fit_group
 from .model import READOUTS, Model, Parameter, Readout
 from .network import Network
+from .pace import reporting
 from .prediction import Prediction, curves, predict, predict_choices
 from .registry import get_model, model_names
 
@@ -41,5 +42,6 @@ __all__ = [
     "model_names",
     "predict",
     "predict_choices",
+    "reporting",
     "select_models",
 ]

@@ -1,6 +1,7 @@
 """Array types, and operations on runs of a flat array."""
 
 from collections.abc import Callable
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -99,7 +100,12 @@ def marked_sums(marks: Bools) -> Callable[[Floats], Floats]:
     from scipy.sparse import csr_array
 
     shared = csr_array(marks[..., 0].astype(float))
-    return lambda terms: (shared @ terms.reshape(len(terms), -1)).reshape(-1, *terms.shape[1:])
+
+    def sums(terms: Floats) -> Floats:
+        flat = shared @ terms.reshape(len(terms), prod(terms.shape[1:]))
+        return np.asarray(flat).reshape(len(marks), *terms.shape[1:])
+
+    return sums
 
 
 def matrix_product(left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:

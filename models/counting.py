@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Bools, Ints, distinct_rows, groups, renumber, spread
+from .pace import pulse
 from .questions import Questions
 
 # Counts held at once.
@@ -38,6 +39,7 @@ def tables_of(questions: Questions) -> Iterator[Tables]:
             shown, context = data.patterns[patterns[first]], data.context[episodes[first]]
             step = MOST_COUNTS // (2 * len(shown) + 1) + 1
             for start in range(0, len(index), step):
+                pulse()
                 some = index[start : start + step]
                 counts, table = _count(questions, some, len(shown))
                 yield Tables(shown, context, counts, some, table)

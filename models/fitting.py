@@ -1,15 +1,15 @@
 """Fits a model to each participant."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
-from time import perf_counter
 
 import numpy as np
 
 from .arrays import Bools, Floats, Ints, Texts, distinct_rows, ratio
 from .data import Data
 from .model import Model
+from .pace import pulse, steps
 from .prediction import reasons
 from .questions import Questions
 from .registry import get_model
@@ -21,9 +21,8 @@ from .space import Space
 FITTING_VERSION = "2"
 """Changes whenever the method of fitting does. With a model's `version`, it keys stored scores."""
 
-FIRST_BATCH_ROWS = 12_000
-SECONDS_PER_BATCH = 2.0
-MOST_PER_BATCH = 20_000
+ROWS_PER_BATCH = 2_000_000
+PEOPLE_PER_BATCH = 20_000
 
 
 @dataclass(frozen=True)
@@ -59,29 +58,22 @@ def fit(
     readout: str = "alone",
     fixed: Given = None,
     free: Collection[str] = (),
-    progress: Callable[[int], object] | None = None,
 ) -> Fit:
     """Fit one set of parameters to all of each participant's scored ratings and choices."""
     model = get_model(model)
     answered = ~(np.isnan(data.rating) & np.isnan(data.choice))
     space = Space(model, Questions.at(data, answered & data.scored), readout, fixed, free)
     effective = np.zeros((len(space.own_free), data.n_participants), bool)
-    for batch in _batches(data, FIRST_BATCH_ROWS if progress else MOST_PER_BATCH * 100):
+    for batch in steps(_batches(data)):
         effective[:, batch] = space.effective(batch)
         _search(model, space, batch, effective[:, batch])
-        if progress:
-            progress(len(batch))
     return _score(model, space, readout, effective, set(fixed or ()))
 
 
-def _batches(data: Data, first_rows: int) -> Iterator[Ints]:
-    """Participants in batches that take a second or two each, so that progress can be told."""
-    done, size = 0, first_rows * data.n_participants // max(data.n_rows, 1) + 1
-    while done < data.n_participants:
-        started = perf_counter()
-        yield np.arange(done, min(done + size, data.n_participants))
-        done += size
-        size = min(int(size * SECONDS_PER_BATCH / (perf_counter() - started)) + 1, MOST_PER_BATCH)
+def _batches(data: Data) -> list[Ints]:
+    """Each turn of a search costs a pass over the trials, so batches are as large as is safe."""
+    count = max(data.n_rows // ROWS_PER_BATCH, data.n_participants // PEOPLE_PER_BATCH) + 1
+    return [some for some in np.array_split(np.arange(data.n_participants), count) if len(some)]
 
 
 def _search(model: Model, space: Space, participants: Ints, effective: Bools) -> None:
@@ -102,6 +94,7 @@ def _loss(
 ) -> Floats:
     losses = np.empty(points.shape[1:])
     for batch in space.batches(participants, len(losses)):
+        pulse()
         asked = space.questions.of(participants[batch])
         predictions = space.predict_at(asked, names, points[:, :, batch])
         values = {

@@ -12,6 +12,7 @@ import numpy as np
 from .arrays import Floats, Ints, distinct_rows, spread
 from .episodes import Episodes, Layout, Trial
 from .model import Model, Predictor, Readout, Values
+from .pace import pulse
 from .questions import Asked, Questions
 
 # Numbers in a learner's largest array, so that its work stays in the processor's cache.
@@ -156,6 +157,7 @@ def _run(
     answers = np.empty((len(learner.learner), *episodes.place.shape))
     context = episodes.context[:, None]
     for time, due in enumerate(slots):
+        pulse()
         if time:
             cues, outcome = episodes.cues[time - 1, :, None], episodes.outcome[time - 1]
             learner.learn(Trial(cues.astype(float), outcome.astype(float), episodes.unit[time - 1]))

@@ -45,7 +45,7 @@ class RescorlaWagner(Network):
 
     def learn(self, trial: Trial) -> None:
         """Cue by cue and in place, which keeps the work in the processor's cache."""
-        error = trial.outcome
+        error = trial.outcome if len(self.weights) else self.error
         for cue, weight in enumerate(self.weights):
             error = np.subtract(error, self.if_present(cue, trial, weight), out=self.error)
         if self.rate_absent is None:

@@ -9,6 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from .arrays import Bools, Floats, Ints, dot
+from .pace import steps
 
 Loss = Callable[[Ints, Floats], Floats]
 """From problems, and points as `[axis, point, problem]`, to losses as `[point, problem]`."""
@@ -88,8 +89,8 @@ def _grid(sides: Sequence[int]) -> tuple[Floats, Ints]:
         return points, distance.argsort(axis=0)[1:9]
     shape = [min(side, GRID_SIDES.get(n_axes, side)) for side in sides]
     index = np.indices(shape).reshape(n_axes, -1)
-    steps = np.concatenate([np.eye(n_axes, dtype=int), -np.eye(n_axes, dtype=int)])
-    neighbours = [np.ravel_multi_index(tuple(index + s[:, None]), shape, "clip") for s in steps]
+    moves = np.concatenate([np.eye(n_axes, dtype=int), -np.eye(n_axes, dtype=int)])
+    neighbours = [np.ravel_multi_index(tuple(index + s[:, None]), shape, "clip") for s in moves]
     # A coarse grid keeps off the faces, where one parameter often switches the others off.
     inset = 0.5 if n_axes > 2 else 0
     return (index + inset) / (np.array(shape)[:, None] - 1 + 2 * inset), np.array(neighbours)
@@ -118,7 +119,7 @@ def _narrow(loss: Loss, problems: Ints, owner: Ints, x: Floats, f: Floats) -> tu
     live = np.arange(len(owner))
     trusted = np.ones(len(owner), bool)
     firsts = np.searchsorted(owner, np.arange(len(problems)))
-    for turn in range(40):
+    for turn in steps(range(40)):
         live = live[np.isfinite(f[1, live])]
         lowest = np.minimum.reduceat(f[1], firsts)[owner[live]]
         live = live[f[1, live] - _hope(x[:, live], f[:, live]) < lowest - 1e-9 * np.abs(lowest)]
@@ -210,7 +211,7 @@ def _descend(
     firsts = np.searchsorted(owner, np.arange(len(problems)))
     problems = problems[owner]
     live = np.flatnonzero(np.isfinite(f))
-    for turn in range(TURNS):
+    for turn in steps(range(TURNS)):
         if not len(live):
             break
         here, value = x[:, live], f[live]
@@ -252,5 +253,5 @@ def _newton_steps(here: Floats, slope: Floats, curvature: Floats, reach: Floats)
     damping = np.abs(along[:, None]) / lengths
     amount = -along[:, None] / np.maximum(np.maximum(bend.T[:, None], damping), 1e-300)
     towards = np.ascontiguousarray(directions.swapaxes(0, 1))
-    steps: Floats = dot(towards[:, :, None], amount[:, None]) * movable[:, None]
-    return steps
+    result: Floats = dot(towards[:, :, None], amount[:, None]) * movable[:, None]
+    return result

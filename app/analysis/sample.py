@@ -10,6 +10,7 @@ import pandas as pd
 from covary.analysis.design import Design, Item, Placed, condition_codes
 from covary.models import Model, fit
 from covary.models.arrays import Floats, Ints, ratio
+from covary.models.pace import reporting, steps
 from covary.progress import Progress
 from covary.scoring.expectation import expected_predictions
 from covary.scoring.options import Options
@@ -58,23 +59,15 @@ def sample_of(
     table, gather = scorer.table, Gatherer(scorer.table, design)
     unit = np.where(table["outcome"].notna(), PERCENT, table["scale_max"])
     models = [model for model in scorer.models if only is None or model.name in only]
-    done, runs = 0, {}
-
-    def advance(finished: int) -> None:
-        nonlocal done
-        done += finished
-        if progress:
-            progress(done, len(models) * len(scorer.participants))
-
-    for model in models:
-        fixed, free = scorer.fixed(model), scorer.free(model)
-        found = fit(
-            model, scorer.data, readout=scorer.readout, fixed=fixed, free=free, progress=advance
-        )
-        scores = {name: getattr(found, name) for name in MEASURES} | found.parameters
-        predicted = gather(found.predicted * unit)
-        predicted[np.isnan(found.bic)] = np.nan
-        runs[model.name] = Run(model, predicted, scores, [why or "" for why in found.reason])
+    runs = {}
+    with reporting(progress):
+        for model in steps(models):
+            fixed, free = scorer.fixed(model), scorer.free(model)
+            found = fit(model, scorer.data, readout=scorer.readout, fixed=fixed, free=free)
+            scores = {name: getattr(found, name) for name in MEASURES} | found.parameters
+            predicted = gather(found.predicted * unit)
+            predicted[np.isnan(found.bic)] = np.nan
+            runs[model.name] = Run(model, predicted, scores, [why or "" for why in found.reason])
     return Sample(design, gather.condition, gather(_answers(table)), runs)
 
 
@@ -88,12 +81,12 @@ def _answers(table: pd.DataFrame) -> Floats:
 
 
 def expected_sample(
-    study: "Study", design: Design, options: Options, models: list[Model]
+    study: "Study", design: Design, options: Options, models: list[Model], progress: Progress = None
 ) -> Sample:
     """No answers, and a row for each condition with the models' predictions from the design."""
     shape = len(design.conditions), len(design.items)
     predicted = {model.name: np.full(shape, np.nan) for model in models}
-    found = expected_predictions(study, options)
+    found = expected_predictions(study, options, progress=progress)
     columns = ["scenario", "block", "judgment", "cues", "scale_max", "signed"]
 
     for condition, model, rating, *fields in found[

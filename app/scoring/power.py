@@ -11,6 +11,7 @@ from covary.analysis.hypotheses import AGAINST_ZERO, hypotheses
 from covary.analysis.testing import PreparedTests
 from covary.errors import UserError
 from covary.models.arrays import Floats, Ints
+from covary.models.pace import reporting
 from covary.progress import Progress, within
 from covary.scoring.expectation import order_is_fixed
 from covary.scoring.options import Options
@@ -116,7 +117,11 @@ class _Pool:
         affordable = max(1, _POOL_ROWS // max(1, rows_each(study) * self._conditions))
         self._orders = 1 if order_is_fixed(study) else min(affordable, _POOL_PER_PARTICIPANT * size)
         self._sample: Sample = draw_sample(
-            study, self._orders * self._conditions, seed, matched=True, progress=progress
+            study,
+            self._orders * self._conditions,
+            seed,
+            matched=True,
+            progress=within(progress, 0, 80, 100),
         )
         table = self._sample.table
         self._judged = np.flatnonzero(table["scored"])
@@ -124,7 +129,8 @@ class _Pool:
             raise UserError(f"{study.name} has no ratings to compare, so it has no test.")
         judged = table.iloc[self._judged]
 
-        shares = chosen_tendencies(self._sample, study, options).share[self._judged]
+        with reporting(within(progress, 80, 20, 100)):
+            shares = chosen_tendencies(self._sample, study, options).share[self._judged]
         no_effect = np.full(len(shares), shares.mean())
         if any(test.family == AGAINST_ZERO for test in hypotheses(design_of_study(study))):
             no_effect[judged["signed"].to_numpy()] = 0

@@ -11,6 +11,7 @@ from covary.errors import UserError
 from covary.models import Model
 from covary.models.arrays import Floats
 from covary.models.comparison import UNDECIDED_BELOW
+from covary.models.pace import reporting, steps
 from covary.models.settings import participant_values
 from covary.progress import Progress, within
 from covary.scoring.options import Options
@@ -46,32 +47,32 @@ def recover(
     """Simulate `n` participants from each model, and fit every model to each."""
     check_noise(noise, seed)
     options = options or Options()
-    sample = draw_sample(study, n, seed)
+    sample = draw_sample(study, n, seed, progress=within(progress, 0, 100, 1000))
     if not sample.table["scored"].any() and not sample.asks_guess.any():
         raise UserError(f"{study.name} asks nothing that the models predict.")
     blank = Scorer(sample.table, study, options)
     confusion, estimates = {}, []
-    for number, model in enumerate(blank.models):
-        rng = np.random.default_rng([seed, *model.name.encode()])
-        true = _draw_parameters(model, blank, rng)
-        try:
-            drawn = tendencies(sample, blank, model, blank.fixed(model) | true).draw(noise, rng)
-        except UserError as error:
-            log.warning("%s", error)
-            continue
+    with reporting(within(progress, 100, 900, 1000)):
+        for model in steps(blank.models):
+            rng = np.random.default_rng([seed, *model.name.encode()])
+            true = _draw_parameters(model, blank, rng)
+            try:
+                drawn = tendencies(sample, blank, model, blank.fixed(model) | true).draw(noise, rng)
+            except UserError as error:
+                log.warning("%s", error)
+                continue
 
-        part = within(progress, number * n, n, n * len(blank.models))
-        scores = Scorer(answered(sample, *drawn), study, options).scores(part)
-        confusion[model.name] = _best_shares(scores)
-        own = scores[scores["model"] == model.name]
-        estimates += [
-            pd.DataFrame(
-                {"model": model.name, "parameter": name, "participant": own["participant"]}
-                | {"true": values, "fitted": own[name]}
-            )
-            for name, values in true.items()
-            if name in own and own[name].notna().any()
-        ]
+            scores = Scorer(answered(sample, *drawn), study, options).scores()
+            confusion[model.name] = _best_shares(scores)
+            own = scores[scores["model"] == model.name]
+            estimates += [
+                pd.DataFrame(
+                    {"model": model.name, "parameter": name, "participant": own["participant"]}
+                    | {"true": values, "fitted": own[name]}
+                )
+                for name, values in true.items()
+                if name in own and own[name].notna().any()
+            ]
     if not confusion:
         raise UserError(f"None of these models can be simulated on {study.name}.")
     columns = ["model", "parameter", "participant", "true", "fitted"]

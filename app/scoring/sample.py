@@ -1,6 +1,6 @@
 """Plans drawn for imagined participants, as a response table that has no answers yet."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from random import Random
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from covary.errors import UserError
 from covary.models.arrays import Bools, Floats, Ints
+from covary.models.pace import reporting, steps
 from covary.plans.drawing import draw_plan
 from covary.plans.plan import JudgmentRecord, Plan
 from covary.progress import Progress
@@ -61,13 +62,8 @@ def draw_sample(
             f"{n:,} participants of {study.name} would make over {MAX_ROWS:,} rows, the limit."
         )
 
-    def plans() -> Iterator[Plan]:
-        for number in range(n):
-            yield draw(study, number, seed, matched=matched)
-            if progress:
-                progress(number + 1, n)
-
-    return tabulate(study, plans())
+    with reporting(progress):
+        return tabulate(study, (draw(study, k, seed, matched=matched) for k in steps(range(n))))
 
 
 def rows_each(study: Study) -> int:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +14,7 @@ from covary.errors import UserError
 from covary.models import Data, Model
 from covary.models.arrays import Ints
 from covary.models.data import patterns_of
+from covary.models.pace import reporting, steps
 from covary.models.settings import checked_readout
 from covary.progress import Progress
 from covary.scoring.options import Options
@@ -97,17 +98,10 @@ class Scorer:
     @user_errors()
     def scores(self, progress: Progress = None) -> pd.DataFrame:
         """A row for each participant and model."""
-        done, total = 0, len(self.participants) * len(self.models)
-        if not total:
+        if not len(self.participants):
             return pd.DataFrame(columns=[*SCORE_COLUMNS, *NOTE_COLUMNS])
-
-        def advance(finished: int) -> None:
-            nonlocal done
-            done += finished
-            if progress:
-                progress(done, total)
-
-        frames = [self._score(model, advance) for model in self.models]
+        with reporting(progress):
+            frames = [self._score(model) for model in steps(self.models)]
         scores = pd.concat(frames).sort_index(kind="stable").reset_index(drop=True)
         named = (*SCORE_COLUMNS, *NOTE_COLUMNS)
         parameters = [name for name in scores.columns if name not in named]
@@ -123,23 +117,22 @@ class Scorer:
         scale_max = judgments["scale_max"].to_numpy()
         answers = {name: judgments[name] for name in ("rating", "scale_max", "signed", "scored")}
         frames = []
-        for model in self.models:
-            values, applies = self._values(model, scores)
-            found = models.predict(model, self.data, values, readout=self.readout)
-            keep = np.where(applies[self._participant[rows]], 1, np.nan)
-            gaps = np.isnan(found.value[rows] * keep) & self.data.scored[rows]
-            reasons = np.array([reason or _NO_FIT for reason in found.reason], dtype=object)
-            frames.append(
-                self._named(judgments[[*LABELS, "cues"]], model).assign(
-                    prediction=found.value[rows] * keep,
-                    predicted_rating=found.rating[rows] * scale_max * keep,
-                    **answers,
-                    **{name: detail[rows] * keep for name, detail in found.details.items()},
-                    reason=np.where(gaps, reasons[self._participant[rows]], ""),
+        with reporting(progress):
+            for model in steps(self.models):
+                values, applies = self._values(model, scores)
+                found = models.predict(model, self.data, values, readout=self.readout)
+                keep = np.where(applies[self._participant[rows]], 1, np.nan)
+                gaps = np.isnan(found.value[rows] * keep) & self.data.scored[rows]
+                reasons = np.array([reason or _NO_FIT for reason in found.reason], dtype=object)
+                frames.append(
+                    self._named(judgments[[*LABELS, "cues"]], model).assign(
+                        prediction=found.value[rows] * keep,
+                        predicted_rating=found.rating[rows] * scale_max * keep,
+                        **answers,
+                        **{name: detail[rows] * keep for name, detail in found.details.items()},
+                        reason=np.where(gaps, reasons[self._participant[rows]], ""),
+                    )
                 )
-            )
-            if progress:
-                progress(len(frames), len(self.models))
         together = pd.concat(frames)
         return together.assign(reason=together.pop("reason"))
 
@@ -149,7 +142,7 @@ class Scorer:
         rows = np.flatnonzero(~np.isnan(self.data.choice))
         trials = self._trials(rows).join(self.table[["cues", "outcome", "prediction"]].iloc[rows])
         frames = []
-        for model in self.models:
+        for model in steps(self.models):
             values, applies = self._values(model, scores)
             chance = models.predict_choices(model, self.data, values)[rows] if len(rows) else rows
             chance = np.where(applies[self._participant[rows]], chance, np.nan)
@@ -162,12 +155,12 @@ class Scorer:
     ) -> pd.DataFrame:
         """Each probe's prediction after each trial: by default, of those judged."""
         frames = []
-        for asked, rows in self._rows_by_probes(probes).items():
+        for asked, rows in steps(self._rows_by_probes(probes).items()):
             data = self._data(rows)
             trials = np.repeat(rows[data.is_trial], len(asked))
             labels = np.tile([text for text, _ in asked], data.is_trial.sum())
             frame = self._trials(trials).assign(cues=labels)
-            for model in self.models:
+            for model in steps(self.models):
                 values, applies = self._values(model, scores)
                 values = {**model.estimates(self.data), **values}
                 compounds = [compound for _, compound in asked]
@@ -200,14 +193,13 @@ class Scorer:
             **roles,
         )
 
-    def _score(self, model: Model, advance: Callable[[int], None]) -> pd.DataFrame:
+    def _score(self, model: Model) -> pd.DataFrame:
         fit = models.fit(
             model,
             self.data,
             readout=self.readout,
             fixed=self.fixed(model),
             free=self.free(model),
-            progress=advance,
         )
         error = np.zeros(len(self.participants))
         if "error" in fit.details:

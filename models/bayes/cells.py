@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, matrix_product
+from ..pace import pulse
 from .theory import Prior, Query, chance_of_effect, error_of_mean, log_chance, single_cues
 
 CELLS = (1_500, 5_000, 15_000, 45_000, 120_000)
@@ -126,6 +127,7 @@ def _ever_finer(table: _Table) -> Iterator[tuple[Cells, Floats, float]]:
     found = _scout(table, cells)
     sizes = list(CELLS)
     while sizes:
+        pulse()
         highest, spread, ceiling, weight, axis = found
         # The more a cell's heights differ, the higher a peak may hide between its scouts.
         likely, possible = (
@@ -176,6 +178,7 @@ def _run(
     lattice = LATTICE[: len(cells.sign)]
     sums = np.zeros(len(queries) + 1)
     for some in np.array_split(visits, len(visits) // CELLS_AT_ONCE + 1):
+        pulse()
         points = lattice + random.random((len(lattice), len(some), 1))
         # Folding the points back joins opposite faces, as a lattice needs.
         strengths, weight = cells.take(some).at(2 * np.abs(points - np.rint(points)))

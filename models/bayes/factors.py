@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, distinct_rows
+from ..pace import pulse
 from .quadrature import grid_size, integrals
 from .theory import ONE, Prior, Product, Query, Strengths
 
@@ -55,6 +56,7 @@ def by_groups(
         result = np.empty(len(table))
         step = NUMBERS_AT_ONCE // coupling.size
         for start in range(0, len(table), step):
+            pulse()
             some = slice(start, start + step)
             joint = np.zeros((*coupling.shape, len(table[some])))
             joint[0, 0, 0] = 1

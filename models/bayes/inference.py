@@ -12,6 +12,7 @@ from ..arrays import Bools, Floats, Ints, distinct_rows, groups, renumber
 from ..counting import Tables, tables_of
 from ..data import Data
 from ..model import Model, Predictor, Readout, Values, constant_predictor
+from ..pace import pulse, steps
 from ..questions import Asked, Questions
 from . import posterior
 from .sampling import through_trials
@@ -27,7 +28,7 @@ _solutions: WeakKeyDictionary[Questions, dict[tuple[Model, int], Floats]] = Weak
 
 
 class BayesianModel(Model):
-    version = "2"
+    version = "3"
     reports: ClassVar[tuple[str, ...]] = ("p_preventive",)
 
     @abstractmethod
@@ -106,7 +107,7 @@ class _Solver:
         for tables in tables_of(self.questions):
             answers[:, tables.question] = self._from_tables(alpha, tables)
         left = np.flatnonzero(self.possible & np.isnan(answers[0]))
-        for same in groups(self.questions.episode[left]):
+        for same in steps(groups(self.questions.episode[left])):
             index = left[same]
             answers[0, index], answers[-1, index] = self._trial_by_trial(alpha, index)
         return answers.round(DECIMALS)
@@ -129,6 +130,7 @@ class _Solver:
         answers = np.full((len(self.measures), len(index)), np.nan)
         possible = np.flatnonzero(self.possible[index])
         for same in groups(distinct_rows(met[possible])[1]):
+            pulse()
             cases, cues = possible[same], met[possible[same[0]]]
             within = (tables.patterns <= cues).all(axis=1)
             used, own_table = renumber(table[cases])

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, groups, renumber
+from ..pace import steps
 from .cells import on_cells
 from .factors import by_groups, cost_by_groups, separate_groups
 from .quadrature import MOST_CUES, grid_size, on_grid
@@ -22,7 +23,6 @@ WORST_GRID_ERROR = 5e-4
 
 Cases = tuple[Ints, Ints]
 """Pairs of a table and a query."""
-Rows = tuple[tuple[int, ...], ...]
 
 
 def for_trials(
@@ -46,12 +46,15 @@ def for_judgments(
     has_better = len(prior.polarity) <= MOST_CUES
     left = np.flatnonzero(np.isnan(means) | (has_better & (errors > WORST_GRID_ERROR)))
     table, query = cases
-    for same in groups(table[left]):
+    for same in steps(groups(table[left])):
         index = left[same]
         own = counts[table[index[0]]]
-        rows = tuple(map(tuple, np.column_stack([patterns, own])[own.any(axis=1)].tolist()))
-        asked = tuple(queries[number] for number in query[index])
-        means[index], errors[index] = _of_large_table(prior, rows, asked)
+        rows = np.column_stack([patterns, own])[own.any(axis=1)]
+        rows = rows.astype(np.min_scalar_type(rows.max(initial=0)))
+        # In a set order, the same questions are found again in any batch.
+        asked = tuple(sorted({queries[number] for number in query[index]}))
+        found = _of_large_table(prior, rows.tobytes(), rows.dtype.str, asked)
+        means[index], errors[index] = found[:, [asked.index(queries[n]) for n in query[index]]]
     return means, errors
 
 
@@ -78,9 +81,9 @@ def _on_grids(
     return means
 
 
-@lru_cache(maxsize=256)
-def _of_large_table(prior: Prior, rows: Rows, queries: tuple[Query, ...]) -> tuple[Floats, Floats]:
-    """These can take seconds, so they are remembered from call to call."""
-    table = np.array(rows, np.intp).reshape(len(rows), len(prior.polarity) + 2)
+@lru_cache(maxsize=4096)
+def _of_large_table(prior: Prior, rows: bytes, dtype: str, queries: tuple[Query, ...]) -> Floats:
+    """Means and errors. They are slow to find, so they are remembered from call to call."""
+    table = np.frombuffer(rows, dtype).astype(np.intp).reshape(-1, len(prior.polarity) + 2)
     method = on_cells if len(prior.polarity) <= MOST_CUES else by_sampling
-    return method(prior, table[:, :-2].astype(bool), table[:, -2:], queries)
+    return np.array(method(prior, table[:, :-2].astype(bool), table[:, -2:], queries))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, distinct_rows, groups, matrix_product
+from ..pace import pulse
 from .theory import Prior, Query, Strengths, chance_of_effect, log_chance
 
 MOST_CUES = 4
@@ -89,6 +90,7 @@ def _integrate(patterns: Bools, counts: Ints, terms: Terms, grid: list[Axis]) ->
         sums = sums + np.zeros(len(values))
         log_chances = _log_chances(mesh, patterns)
         for start in range(0, len(flat), TABLES_AT_ONCE):
+            pulse()
             some = slice(start, start + TABLES_AT_ONCE)
             height = matrix_product(flat[some], log_chances)
             new_peak = np.maximum(peak[some], height.max(axis=1, keepdims=True))

@@ -6,15 +6,21 @@ as one array for each cue, and these broadcast, so a mesh and a set of samples a
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import compress
 from math import prod
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from ..arrays import Bools, Floats
 
 Strengths = Sequence[Floats] | Floats
+Totals = tuple[Floats, ...]
+"""Over some cues: log L, the generators' and the preventers' H / L, and the number of each."""
+# Single precision, so that sums and products keep the precision of the strengths.
+_ZERO, _UNIT = (cast(Floats, np.array(value, np.float32)) for value in (0, 1))
+NO_TOTALS: Totals = (_ZERO,) * 5
 
 # The log-likelihood of the impossible. Being finite, it can be multiplied by a count of zero.
 IMPOSSIBLE = -1e7
@@ -42,8 +48,11 @@ class Prior:
         in place of the sum gives every assignment the same mass, since H and L have one integral.
         """
         if not self.alpha:
-            return np.zeros(())
-        log_low, generators, preventers, n_generators, n_preventers = self._totals(strengths)
+            return _ZERO
+        return self.log_density_of(self.totals(strengths))
+
+    def log_density_of(self, totals: Totals) -> Floats:
+        log_low, generators, preventers, n_generators, n_preventers = totals
         no_generator, under_two = _stand_ins(n_generators, n_preventers)
         generative = (generators + no_generator) / (n_generators + no_generator)
         preventive = (preventers + under_two) / (n_preventers + under_two)
@@ -73,23 +82,26 @@ class Prior:
         """The terms of `coupling`. Those of two sets of cues multiply as polynomials do."""
         if not self.alpha:
             return np.ones((1, 1, 1) + (1,) * strengths[0].ndim)
-        log_low, generators, preventers, _, n_preventers = self._totals(strengths)
+        log_low, generators, preventers, _, n_preventers = self.totals(strengths)
         low = np.exp(log_low)
         powers = np.array(
             [[low, low * preventers], [low * generators, low * generators * preventers]]
         )
         return np.array([powers * (n_preventers == n) for n in range(len(self.coupling()))])
 
-    def _totals(self, strengths: Strengths) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-        log_low = generators = preventers = n_generators = n_preventers = np.zeros(())
-        for signed in strengths:
-            w, generates, prevents = np.abs(signed), signed > 0, signed < 0
-            high_over_low = np.exp(self.alpha * (2 * w - 1))
-            log_low = log_low - self.alpha * w
-            generators = generators + high_over_low * generates
-            preventers = preventers + high_over_low * prevents
-            n_generators, n_preventers = n_generators + generates, n_preventers + prevents
-        return log_low, generators, preventers, n_generators, n_preventers
+    def totals(self, strengths: Strengths) -> Totals:
+        return reduce(add_totals, map(self.terms, strengths), NO_TOTALS)
+
+    def terms(self, signed: Floats) -> Totals:
+        """What one cue adds to the totals."""
+        log_low = -self.alpha * np.abs(signed)
+        generates, prevents = (signed > 0).astype(signed.dtype), (signed < 0).astype(signed.dtype)
+        high_over_low = np.exp(-self.alpha - 2 * log_low)
+        return log_low, high_over_low * generates, high_over_low * prevents, generates, prevents
+
+
+def add_totals(left: Totals, right: Totals) -> Totals:
+    return tuple(map(np.add, left, right))
 
 
 def _stand_ins(n_generators: Floats, n_preventers: Floats) -> tuple[Bools, Bools]:
@@ -176,7 +188,7 @@ def error_of_mean(runs: Floats) -> Floats:
 
 def _combine(strengths: Strengths, present: Sequence[bool]) -> tuple[Floats, Floats]:
     """The chances that some generator acts, and that no preventer does."""
-    idle = spared = np.ones(())
+    idle = spared = _UNIT
     for signed, on in zip(strengths, present, strict=True):
         if on and (signed > 0).any():
             idle = idle * (1 - np.maximum(signed, 0))

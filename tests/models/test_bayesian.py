@@ -10,7 +10,8 @@ from scipy.stats import binom, gamma
 from covary.models import curves, fit, predict, predict_choices
 from covary.models.bayes.factors import by_groups
 from covary.models.bayes.quadrature import on_grid
-from covary.models.bayes.theory import Prior, Query
+from covary.models.bayes.sampling import by_sampling
+from covary.models.bayes.theory import Prior, Query, single_cues
 
 from .by_hand import posterior
 from .designs import Row, as_data, ask, rated_by, salad_bar, salad_block, trials
@@ -143,6 +144,25 @@ def test_twelve_cues_of_unknown_polarity_stay_within_their_reported_error():
     mean, error = found.value[-13:-1], found.details["error"][-13:-1]
     assert 1e-3 < error.max() < 0.01
     assert (np.abs(mean - np.hstack(parts)[0]) < 2 * error).all()
+
+
+@pytest.mark.parametrize(
+    "prior",
+    [
+        Prior(5, (0,) * 9, (False,) * 9),
+        Prior(0, (0,) * 9, (True,) * 9),
+        Prior(20, (0, 1, -1, 0, 0, 1, 0, 0, 0), (False,) * 9),
+    ],
+    ids=["sparse", "doubted", "declared polarities"],
+)
+def test_sampling_agrees_with_the_exact_answer_for_separate_groups(prior):
+    patterns = np.kron(np.eye(3), [[0, 0, 1], [1, 0, 1], [0, 1, 1], [1, 1, 1]]) > 0
+    effects = np.random.default_rng(0).integers(5, 26, 12)
+    counts, queries = np.c_[30 - effects, effects], single_cues(9)
+    exact = by_groups(prior, patterns, counts[None], queries, (np.zeros(9, int), np.arange(9)))
+    means, errors = by_sampling(prior, patterns, counts, queries)
+    assert errors.max() < 0.01
+    assert_allclose(means, exact, atol=0.005)
 
 
 def test_ss_finds_the_powers_of_twelve_cues_in_1000_trials():

@@ -233,16 +233,31 @@ def test_a_participant_scores_the_same_alone_or_in_any_batch(model, seed):
 
 
 @pytest.mark.parametrize("model", ["rw", "pearce", "alcove", "backprop", "ss"])
-def test_a_large_batch_changes_no_score_and_reports_progress(model):
+def test_a_large_batch_changes_no_score(model):
     rows = rated_by("rw", salad_bar(300, blocks=1), noise=0.2)
-    done = []
-    together = fit(model, as_data(rows), readout="in-context", progress=done.append)
-    assert sum(done) == 300
-    assert len(done) > 1
+    together = fit(model, as_data(rows), readout="in-context")
     for participant in (0, 171, 299):
         own = [row._replace(participant=0) for row in rows if row.participant == participant]
         for name, value in scores(fit(model, as_data(own), readout="in-context")).items():
             assert_allclose(value, scores(together)[name][participant], 0, 1e-9, err_msg=name)
+
+
+@pytest.mark.parametrize("model", ["alcove", "backprop"])
+def test_many_cues_give_the_same_bits_beside_people_who_saw_other_patterns(model):
+    random, cues = np.random.default_rng(0), np.array(list("ABCDEFGHIJKL"))
+    rows = []
+    for participant, n_patterns in enumerate([14, 20]):
+        shown = ["+".join(random.choice(cues, 3, replace=False)) for _ in range(n_patterns)]
+        own = [Row(pattern, random.integers(2)) for pattern in random.choice(shown, 70)]
+        own += [Row(cue, rating=random.random()) for cue in cues]
+        rows.append([row._replace(participant=participant) for row in own])
+    alone, together = fit(model, as_data(rows[0])), fit(model, as_data(rows[0] + rows[1]))
+    assert alone.bic[0] == together.bic[0]
+
+
+@pytest.mark.parametrize("model", model_names())
+def test_a_scenario_without_any_cue_can_be_fitted(model):
+    assert np.isfinite(fit(model, as_data([Row("", 0, choice=0)] * 3)).bic).all()
 
 
 @pytest.mark.parametrize("model", model_names())

@@ -116,12 +116,8 @@ def _predict(
                 learner.cue_names = questions.data.cues
                 learner.shape = some.stop - some.start, len(owners)
                 learner.learner = twin[settings] - some.start
-                own = {
-                    name: value[
-                        np.ix_(settings if name in model.unlearned else first[some], owners)
-                    ]
-                    for name, value in values.items()
-                }
+                rows = dict.fromkeys(values, first[some]) | dict.fromkeys(model.unlearned, settings)
+                own = {name: values[name][row].take(owners, axis=1) for name, row in rows.items()}
                 with np.errstate(all="ignore"):
                     # Left to itself, NumPy copies what it broadcasts. errstate restores the size.
                     np.setbufsize(BUFFER)

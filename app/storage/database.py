@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
@@ -17,6 +17,7 @@ from sqlalchemy.exc import DBAPIError
 
 from covary.storage import engines
 from covary.storage.failures import UnavailableError, trouble
+from covary.storage.log import Log
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql
@@ -33,6 +34,7 @@ def configured_url() -> str:
 
 class _Sharing(threading.local):
     connection: Connection | None = None
+    pause: Callable[[], object] | None = None
 
 
 class Database:
@@ -40,6 +42,7 @@ class Database:
         self.url = url
         self.engine = engines.make_engine(url)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
+        self.log = Log(self.engine)
         self._writer = threading.Lock()
         self._sharing = _Sharing()
 
@@ -57,21 +60,43 @@ class Database:
 
     def write(self) -> AbstractContextManager[Connection]:
         """Commits durably on leaving. Lock what you read with `with_for_update`, for PostgreSQL."""
-        shared = self._sharing.connection
-        return self._transaction() if shared is None else self._part_of(shared)
+        if (shared := self._sharing.connection) is not None:
+            return self._part_of(shared)
+        return self._in_turn(self._sharing.pause) if self._sharing.pause else self._alone()
 
     def close(self) -> None:
         """Disconnect, having copied what SQLite's log holds into the database's own file."""
         if self.is_sqlite:
-            with suppress(DBAPIError), self.engine.connect() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
+            with suppress(DBAPIError):
+                self.log.copy()
         self.engine.dispose()
+
+    def checkpoint(self) -> None:
+        """Copy all of SQLite's log while others are writing, so that it can start again."""
+        with self._naming_trouble():
+            if self.log.copy():
+                # It starts again only if nothing is left, so writers wait for the last pages.
+                with self._transaction():
+                    self.log.copy()
+
+    @contextmanager
+    def pausing_writes(self, pause: Callable[[], object]) -> Iterator[None]:
+        """Each of this thread's writes calls `pause` before it begins, and again after it ends.
+
+        The first call must return within `sharing_one_commit`, and the second after its commit.
+        """
+        self._sharing.pause = pause
+        try:
+            yield
+        finally:
+            self._sharing.pause = None
 
     @contextmanager
     def sharing_one_commit(self) -> Iterator[None]:
         """On SQLite, let this thread's writes share one commit, which is made on leaving.
 
-        Nothing that they wrote may be acknowledged before then.
+        Nothing that they wrote may be acknowledged before then, and the caller must see to a
+        `checkpoint` now and then.
         """
         with self._transaction() as connection:
             self._sharing.connection = connection
@@ -105,6 +130,24 @@ class Database:
         finally:
             if self.is_sqlite:
                 self._writer.release()
+
+    @contextmanager
+    def _alone(self) -> Iterator[Connection]:
+        with self._transaction() as connection:
+            yield connection
+        if self.is_sqlite and self.log.is_due():
+            with suppress(DBAPIError):  # The commit stands, whatever happens here.
+                self.log.copy()
+
+    @contextmanager
+    def _in_turn(self, pause: Callable[[], object]) -> Iterator[Connection]:
+        pause()
+        assert self._sharing.connection is not None
+        try:
+            with self._part_of(self._sharing.connection) as connection:
+                yield connection
+        finally:
+            pause()
 
     @contextmanager
     def _part_of(self, connection: Connection) -> Iterator[Connection]:

@@ -2,7 +2,8 @@
 
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -44,9 +45,15 @@ def make_engine(url: str) -> Engine:
 
 def begin_writing(driver: sqlite3.Connection, deadline: float) -> None:
     # SQLite's own waits grow to 100 ms, in which a busier process takes the lock again.
+    with not_waiting(driver):
+        _while_busy(lambda: driver.execute("BEGIN IMMEDIATE"), deadline)
+
+
+@contextmanager
+def not_waiting(driver: Any) -> Iterator[None]:
     driver.execute("PRAGMA busy_timeout=0")
     try:
-        _while_busy(lambda: driver.execute("BEGIN IMMEDIATE"), deadline)
+        yield
     finally:
         driver.execute(f"PRAGMA busy_timeout={LOCK_SECONDS * 1000:.0f}")
 
@@ -90,7 +97,8 @@ def _sqlite(path: Path) -> Engine:
         _while_busy(lambda: driver.execute("PRAGMA journal_mode=WAL"), deadline)
         driver.executescript(
             "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA foreign_keys=ON;"
-            f"PRAGMA secure_delete=ON; PRAGMA journal_size_limit={_KEPT_LOG_BYTES}"
+            f"PRAGMA secure_delete=ON; PRAGMA journal_size_limit={_KEPT_LOG_BYTES};"
+            "PRAGMA wal_autocheckpoint=0"  # See `covary.storage.log`.
         )
 
     return engine

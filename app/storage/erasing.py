@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Row, delete, exists, or_, select, update
 
 from covary.errors import UserError
 from covary.storage.database import Database, driver_of
-from covary.storage.engines import LOCK_SECONDS
+from covary.storage.failures import UnavailableError
 from covary.storage.places import give_up_place
 from covary.storage.studies import find_study
 from covary.storage.tables.accounts import audit_log, drafts, tokens
@@ -116,15 +116,16 @@ def _delete(connection: Connection, people: Sequence[Row[Any]]) -> None:
 
 def _keep_truncating(database: Database, seconds: float, pause: float) -> bool:
     deadline = time.monotonic() + seconds
-    with database.engine.connect() as connection:
-        driver = driver_of(connection)
-        # A checkpoint that waits for a reader would block every writer meanwhile.
-        driver.execute("PRAGMA busy_timeout=0")
-        try:
-            while driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                if time.monotonic() > deadline:
-                    return False
-                time.sleep(pause)
-        finally:
-            driver.execute(f"PRAGMA busy_timeout={LOCK_SECONDS * 1000:.0f}")
+    while not _truncate(database):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(pause)
     return True
+
+
+def _truncate(database: Database) -> bool:
+    try:
+        database.checkpoint()
+    except UnavailableError:
+        return False
+    return database.log.empty()

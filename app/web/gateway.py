@@ -86,7 +86,7 @@ class Gateway:
         if self._queue is None:
             lane = self._for_saves if is_for_answers(path) else self._for_enrolments
             return await self._reply(lane, environ, send)
-        for message in await self._queue.submit(environ):
+        for message in await self._queue.submit(environ, is_for_answers(path)):
             await send(message)
         return None
 

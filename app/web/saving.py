@@ -2,8 +2,10 @@
 
 import asyncio
 from collections import deque
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from wsgiref.types import WSGIApplication, WSGIEnvironment
+
+from greenlet import getcurrent, greenlet
 
 from covary.storage.database import Database
 from covary.storage.failures import UnavailableError
@@ -11,7 +13,11 @@ from covary.web.bridge import Message, respond
 from covary.web.errors import NOT_COMMITTED
 from covary.web.logs import log
 
-LARGEST_GROUP = 64
+SAVES_IN_A_GROUP = 64
+ENROLMENTS_IN_A_GROUP = 4
+"""Each costs ten saves, which must not wait behind a rush of them."""
+
+_Waiting = deque[tuple[WSGIEnvironment, asyncio.Future[list[Message]]]]
 
 
 class SaveQueue:
@@ -19,32 +25,63 @@ class SaveQueue:
 
     def __init__(self, app: WSGIApplication, database: Database) -> None:
         self._app, self._database = app, database
-        self._waiting: deque[tuple[WSGIEnvironment, asyncio.Future[list[Message]]]] = deque()
-        self._thread = ThreadPoolExecutor(1)
+        self._saves: _Waiting = deque()
+        self._enrolments: _Waiting = deque()
+        self._thread, self._checkpointer = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._draining: asyncio.Task[None] | None = None
+        self._checkpointing: Future[None] | None = None
 
-    def submit(self, environ: WSGIEnvironment) -> asyncio.Future[list[Message]]:
+    def submit(self, environ: WSGIEnvironment, is_save: bool) -> asyncio.Future[list[Message]]:
         reply: asyncio.Future[list[Message]] = asyncio.get_running_loop().create_future()
-        self._waiting.append((environ, reply))
+        (self._saves if is_save else self._enrolments).append((environ, reply))
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
         return reply
 
     async def _drain(self) -> None:
-        while self._waiting:
-            group = [self._waiting.popleft() for _ in range(min(len(self._waiting), LARGEST_GROUP))]
+        kinds = (self._saves, SAVES_IN_A_GROUP), (self._enrolments, ENROLMENTS_IN_A_GROUP)
+        while group := [
+            kind.popleft() for kind, most in kinds for _ in range(min(len(kind), most))
+        ]:
             requests = [environ for environ, _ in group]
             replies = await asyncio.wrap_future(self._thread.submit(self._save, requests))
             for (_, reply), messages in zip(group, replies, strict=True):
                 if not reply.cancelled():
                     reply.set_result(messages)
+            idle = self._checkpointing is None or self._checkpointing.done()
+            if idle and self._database.log.is_due():
+                self._checkpointing = self._checkpointer.submit(self._checkpoint)
 
     def _save(self, requests: list[WSGIEnvironment]) -> list[list[Message]]:
         try:
-            with self._database.sharing_one_commit():
-                return [list(respond(self._app, environ.copy())) for environ in requests]
+            return self._run_together(requests)
         except Exception as error:
             expected = isinstance(error, UnavailableError)
             log.warning("Saves were asked to retry. %s", error, exc_info=not expected)
-            failed = {NOT_COMMITTED: True}
-            return [list(respond(self._app, environ | failed)) for environ in requests]
+            return [self._run(environ | {NOT_COMMITTED: True}) for environ in requests]
+
+    def _run_together(self, requests: list[WSGIEnvironment]) -> list[list[Message]]:
+        """Only their writes run under the lock, so that another worker can write meanwhile."""
+        runs = [greenlet(self._run) for _ in requests]
+        with self._database.pausing_writes(getcurrent().switch):
+            try:
+                replies = [run.switch(e.copy()) for run, e in zip(runs, requests, strict=True)]
+                while writers := [index for index, run in enumerate(runs) if not run.dead]:
+                    with self._database.sharing_one_commit():
+                        for index in writers:
+                            runs[index].switch()
+                    for index in writers:
+                        replies[index] = runs[index].switch()
+            finally:
+                for run in filter(None, runs):
+                    run.throw()
+        return replies
+
+    def _run(self, environ: WSGIEnvironment) -> list[Message]:
+        return list(respond(self._app, environ))
+
+    def _checkpoint(self) -> None:
+        try:
+            self._database.checkpoint()
+        except UnavailableError as error:
+            log.warning("%s", error)

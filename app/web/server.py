@@ -14,7 +14,7 @@ from covary.web.logs import keep_logs_private
 def run(app: Flask, database: Database, listener: socket.socket, prefix: str, workers: int) -> None:
     # A save gives up the interpreter at each statement. By default, a busy thread would then
     # keep it for 5 ms.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0001)
     gc.freeze()
     gc.set_threshold(20_000)
     if sys.platform == "win32":

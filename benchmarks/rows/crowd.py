@@ -23,17 +23,17 @@ from support.server import serving
 STUDY = "/admin/studies/salad-bar"
 LINGER_SECONDS = 2
 """For how long the participant's page lets a trial's answer wait in its outbox."""
-_ARRIVALS_PER_SECOND = 200
+ARRIVALS_PER_SECOND = 200
 _PATIENCE_SECONDS = 30
 
 
 class Crowd:
     """Everyone starts at a random point in the study, and whoever finishes is replaced."""
 
-    def __init__(self, port, size, seconds, linger):
+    def __init__(self, port, size, seconds, linger, arrivals):
         self._port, self.size, self._linger, self._rng = port, size, linger, Random(0)
-        self.seconds, self._ramp = seconds, size / _ARRIVALS_PER_SECOND
-        self.people, self.waits, self.errors = [], [], Counter()
+        self.seconds, self._ramp = seconds, size / arrivals
+        self.people, self.waits, self.admissions, self.errors = [], [], [], Counter()
 
     async def gather(self, when_full=lambda: None):
         self._full = time.monotonic() + self._ramp + 1
@@ -43,13 +43,15 @@ class Crowd:
             await asyncio.gather(*(self._seat(number) for number in range(self.size)))
 
     async def _seat(self, number):
-        await asyncio.sleep(number / _ARRIVALS_PER_SECOND)
+        await asyncio.sleep(number / self.size * self._ramp)
         midway = True
         while time.monotonic() < self._over:
             self.people.append(person := Person.numbered(len(self.people)))
             try:
                 async with connected(self._port) as line:
+                    arrived = time.monotonic()
                     await person.enrol(line)
+                    self.admissions.append(time.monotonic() - arrived)
                     if midway:
                         await person.save(line, self._rng.randrange(1, len(person.script)))
                     await self._answer(person, line)
@@ -115,14 +117,16 @@ def check(crowd, server):
 def describe_waits(crowd):
     saves = figure(len(crowd.waits) / crowd.seconds)
     middle, longest = duration(median(crowd.waits)), duration(max(crowd.waits))
-    return f"{saves} saves/s; median {middle}, longest {longest}"
+    # Saves go first, so a server that falls behind could look well by letting people in late.
+    admission = duration(max(crowd.admissions))
+    return f"{saves} saves/s; median {middle}, longest {longest}; longest enrolment {admission}"
 
 
 def _beside_an_experimenter(work, scale, linger):
     with cache.scratch() as folder:
         data = cache.copy_of_salad_bar(scale(10_000), folder / "data")
         with serving(data, "salad-bar", workers=WORKERS) as server:
-            crowd = Crowd(server.port, scale(2000), scale(30), linger)
+            crowd = Crowd(server.port, scale(2000), scale(30), linger, scale(ARRIVALS_PER_SECOND))
             with memory_readings(server.process.pid, every=1) as memory, _at_work(server) as done:
                 cpu, start = cpu_seconds(server.process.pid), time.monotonic()
                 uvloop.run(crowd.gather())

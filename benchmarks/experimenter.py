@@ -90,7 +90,7 @@ class Experimenter:
             time.sleep(_POLL_SECONDS)
             status, text = self._fetch(path)
         for chart in _CHARTS.findall(text):
-            self._fetch(unescape(chart))
+            self._fetch(_followed(unescape(chart)) if "participant=" in chart else unescape(chart))
         return text + "".join(self._load(_followed(unescape(p))) for p in _PARTS.findall(text))
 
     def _fetch(self, path, form=None):

@@ -66,15 +66,13 @@ def _of_stored(source: Source, options: "Options", points: bool, progress: "Prog
     from dataclasses import replace
 
     from covary.analysis.choice import shown_models
-    from covary.report.document import report_stages, write_report
+    from covary.report.document import write_report
     from covary.report.stored import StoredResults
     from covary.storage.database import open_database
 
     selection = replace(source.selection(), who="included")
     stored = StoredResults(open_database(), selection, options, shown_models(options))
-    fitting, writing = report_stages(progress, len(stored.unfitted))
-    stored.fit(progress=fitting)
-    analysis = stored.analysis()
+    analysis, writing = stored.prepare_report(progress)
     if not analysis.n:
         analysis.notes.append(
             f"No {selection.mode} participant is completed and not excluded, with a rating or "

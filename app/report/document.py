@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from covary import clock
 from covary.figures.drawing import render
+from covary.models.pace import reporting
 from covary.progress import Progress, stages
 from covary.report import sections
 from covary.report.analysis import Analysis
@@ -35,6 +36,9 @@ def write_report(
     points: bool = False,
 ) -> str:
     """`people` has the columns of `counts.COLUMNS`, and `source` says where the data are from."""
+    fitting_groups, drawing = stages(progress, 1, 1)
+    with reporting(fitting_groups):
+        correlation_charts = analysis.correlation_charts()
     charts = analysis.charts(points=points)
     lead = sections.settings_sentence(analysis)
     parts = [
@@ -49,15 +53,15 @@ def write_report(
             sections.comparison_section(analysis),
             sections.correlation_section(analysis),
         ]
-    by_name = {chart.name: chart for chart in charts + analysis.correlation_charts()}
+    by_name = {chart.name: chart for chart in charts + correlation_charts}
     drawn: set[str] = set()
 
     def chart_address(name: str, kind: str, narrow: bool = False) -> str:
-        if progress:
-            progress(len(drawn), len(by_name))
+        if drawing:
+            drawing(len(drawn), len(by_name))
         drawn.add(name)
-        drawing = b64encode(render(by_name[name], kind, narrow=narrow)).decode()
-        return f"data:image/svg+xml;base64,{drawing}"
+        picture = b64encode(render(by_name[name], kind, narrow=narrow)).decode()
+        return f"data:image/svg+xml;base64,{picture}"
 
     styles = files("covary.static") / "admin"
     templates = FileSystemLoader(str(files("covary.templates")))

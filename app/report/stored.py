@@ -15,6 +15,7 @@ from covary.models.arrays import Ints
 from covary.progress import Progress, stages, within
 from covary.report import counts
 from covary.report.analysis import NO_DATA, STAMPS, Analysis
+from covary.report.document import report_stages
 from covary.report.keeping import decode, keep_parts, selected_parts
 from covary.report.packing import Packer, Parts
 from covary.scoring.options import Options
@@ -94,11 +95,11 @@ class StoredResults:
             size = min(ceil(size * growth), PEOPLE_PER_BATCH)
         self.unfitted = []
 
-    def analysis(self) -> Analysis:
+    def analysis(self, progress: Progress = None) -> Analysis:
         """Call `fit` first. With nobody to analyse, it holds the models' predictions."""
         ids = self.answered()
         if not ids:
-            return self._predictions()
+            return self._predictions(progress)
         codes = {name: code for code, name in enumerate(self.design.conditions)}
         condition = np.array([codes[self._conditions[own]] for own in ids], np.intp)
         sample = self._packer.unpack([self._parts[own] for own in ids], condition)
@@ -112,6 +113,12 @@ class StoredResults:
         return Analysis(
             sample, self.study, self.options, self._shown, responses_of, stamp, self._notes()
         )
+
+    def prepare_report(self, progress: Progress) -> tuple[Analysis, Progress]:
+        """Everyone's analysis, and the share of the progress that is left for writing it up."""
+        modelling, writing = report_stages(progress, len(self.unfitted) + 1)
+        self.fit(progress=modelling)
+        return self.analysis(modelling), writing
 
     def people(self) -> pd.DataFrame:
         """Everyone who started this design, analysed or not, for the report's counts."""
@@ -144,12 +151,12 @@ class StoredResults:
             *notes,
         ]
 
-    def _predictions(self) -> Analysis:
+    def _predictions(self, progress: Progress) -> Analysis:
         options = replace(self.options, models=self._shown or self.options.models)
         models = [model for model in self._packer.models if model.name in options.models]
         sample = _expected.get(
             (self.study.digest, *sorted(self._packer.wanted), *self._shown),
-            lambda: expected_sample(self.study, self.design, options, models),
+            lambda: expected_sample(self.study, self.design, options, models, progress),
         )
         return Analysis(sample, self.study, self.options, self._shown, None, NO_DATA, self._notes())
 

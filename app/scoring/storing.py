@@ -6,8 +6,9 @@ import numpy as np
 from sqlalchemy import func, select
 
 from covary.errors import UserError
+from covary.models.pace import reporting
 from covary.plans.playing import play
-from covary.progress import Progress
+from covary.progress import Progress, stages, within
 from covary.scoring.options import Options
 from covary.scoring.sample import assignment, draw, rows_each, tabulate
 from covary.scoring.settings import chosen_models
@@ -48,7 +49,9 @@ def store_simulated(
         plans = [draw(study, number, seed) for number in numbers]
         sample = tabulate(study, plans, start)
         rng = np.random.default_rng([seed, start] if start else seed)
-        shares, guesses = chosen_tendencies(sample, study, options).draw(noise, rng)
+        modelling, storing = stages(within(progress, start - first, len(numbers), n), 1, 1)
+        with reporting(modelling):
+            shares, guesses = chosen_tendencies(sample, study, options).draw(noise, rng)
         trial = sample.table["outcome"].notna().to_numpy()
         edges = np.searchsorted(sample.table["participant"].cat.codes, range(len(plans) + 1))
         played = []
@@ -62,8 +65,8 @@ def store_simulated(
                 record, version_id = store_study(connection, study)
                 for person in played[begin : begin + at_once]:
                     add_played(connection, record, version_id, "simulated", *person, description)
-            if progress:
-                progress(start - first + min(begin + at_once, len(played)), n)
+            if storing:
+                storing(min(begin + at_once, len(played)), len(played))
 
 
 def _describe(options: Options, noise: float, seed: int) -> str:

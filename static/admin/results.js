@@ -5,6 +5,7 @@ import { barWithin, follow } from "./following.js";
 
 const STILL_WORKING = 202;
 const PAUSE_MS = 1000;
+const NO_CHART = "This chart did not load. Its numbers are below.";
 
 /** @param {HTMLElement} holder */
 async function load(holder) {
@@ -14,6 +15,11 @@ async function load(holder) {
     }
   } catch (error) {
     holder.replaceChildren(notice("bad", `This part did not load. ${error.message}`));
+  }
+  for (const template of holder.querySelectorAll(".chart > template")) {
+    const folded = template.closest("details");
+    if (folded) folded.addEventListener("toggle", () => drawSlow(template), { once: true });
+    else await drawSlow(template);
   }
   holder.removeAttribute("aria-busy");
   const charts = [...holder.querySelectorAll("img:not([loading=lazy])")];
@@ -36,11 +42,26 @@ async function fill(holder) {
   return reply.status;
 }
 
+/** Fetches a chart that may take seconds, with a bar. @param {HTMLTemplateElement} template */
+async function drawSlow(template) {
+  const figure = template.parentElement;
+  const [narrow, wide] = template.content.querySelectorAll("source, img");
+  const [used, key] = matchMedia(narrow.media).matches ? [narrow, "srcset"] : [wide, "src"];
+  try {
+    const reply = await follow(used.getAttribute(key), barWithin(figure));
+    used.setAttribute(key, URL.createObjectURL(await reply.blob()));
+    template.replaceWith(template.content);
+  } catch {
+    template.replaceWith(notice("bad", NO_CHART));
+  }
+  figure.querySelector(".loading").remove();
+}
+
 document.addEventListener(
   "error",
   ({ target }) => {
     const chart = target.closest?.(".chart picture");
-    chart?.replaceWith(notice("bad", "This chart did not load. Its numbers are below."));
+    chart?.replaceWith(notice("bad", NO_CHART));
   },
   true,
 );

@@ -14,10 +14,11 @@ from covary.figures.chart import Chart
 from covary.figures.drawing import render
 from covary.figures.styles import style_of
 from covary.models import get_model, model_names
+from covary.models.pace import reporting
 from covary.progress import Progress
 from covary.report import sections
 from covary.report.analysis import Analysis
-from covary.report.document import report_stages, write_report
+from covary.report.document import write_report
 from covary.report.individual import individual_charts, individual_fits
 from covary.report.parts import Section
 from covary.report.stored import StoredResults
@@ -57,7 +58,8 @@ def part(database: Database, view: View, name: str, progress: Progress = None) -
     if name == "tests":
         return Shown(analysis.n, [sections.tests_section(analysis)])
     if name == "correlation":
-        ticket = recent.keep(view, analysis.correlation_charts(), analysis.n)
+        with reporting(progress):
+            ticket = recent.keep(view, analysis.correlation_charts(), analysis.n)
         return Shown(analysis.n, [sections.correlation_section(analysis)], ticket=ticket)
     charts = analysis.charts(points=view.points)[: 1 if name == "overview" else None]
     lead = sections.settings_sentence(analysis)
@@ -77,10 +79,17 @@ def participant(database: Database, view: View, progress: Progress = None) -> Sh
 
 
 def chart(
-    database: Database, view: View, ticket: str, name: str, kind: str, narrow: bool
+    database: Database,
+    view: View,
+    ticket: str,
+    name: str,
+    kind: str,
+    narrow: bool,
+    progress: Progress = None,
 ) -> bytes | None:
     """A chart as svg, pdf or png, or its numbers as csv. None if there is no such chart."""
-    charts = recent.recall(view, ticket) or _charts(database, view, name)
+    with reporting(progress):
+        charts = recent.recall(view, ticket) or _charts(database, view, name)
     found = next((chart for chart in charts if chart.name == name), None)
     if found is None:
         return None
@@ -93,10 +102,8 @@ def chart(
 
 def report(database: Database, view: View, progress: Progress = None) -> str:
     stored = _stored(database, view)
-    fitting, writing = report_stages(progress, len(stored.unfitted))
-    stored.fit(progress=fitting)
-    source = str(view.selection)
-    return write_report(stored.analysis(), stored.people(), source, writing, points=view.points)
+    analysis, writing = stored.prepare_report(progress)
+    return write_report(analysis, stored.people(), str(view.selection), writing, points=view.points)
 
 
 def fit_backlog(database: Database, view: View) -> None:
@@ -132,7 +139,7 @@ def _analysis(database: Database, view: View, progress: Progress = None) -> Anal
     # Even with many waiting, one is fitted here, so that a mistake in the options shows.
     stored.fit(0 if many else _PATIENCE, progress)
     if not stored.unfitted:
-        return stored.analysis()
+        return stored.analysis(progress)
     start_aside(database, f"{__name__}:fit_backlog", replace(view, points=False))
     return Backlog(stored.total - len(stored.unfitted), stored.total)
 

@@ -76,15 +76,18 @@ def _part(part: str, view: View, progress: Progress) -> ResponseReturnValue:
 @blueprint.get("/charts/<chart>.<any(svg, pdf, png, csv):kind>")
 def chart(name: str, chart: str, kind: str) -> Response:
     view = _view()
-    content = _job(
-        "chart", view, request.args.get("ticket", ""), chart, kind, "narrow" in request.args
-    )
-    if content is None:
-        abort(404, "There is no chart of this name for these participants.")
-    response = _file(content, _TYPES[kind], view, f"{chart}.{kind}", kind != "svg")
-    if kind == "svg":
-        response.headers["Content-Security-Policy"] = _PICTURE_POLICY
-    return response
+    wanted = request.args.get("ticket", ""), chart, kind, "narrow" in request.args
+
+    def draw(progress: Progress) -> Response:
+        content = _job("chart", view, *wanted, progress=progress)
+        if content is None:
+            abort(404, "There is no chart of this name for these participants.")
+        response = _file(content, _TYPES[kind], view, f"{chart}.{kind}", kind != "svg")
+        if kind == "svg":
+            response.headers["Content-Security-Policy"] = _PICTURE_POLICY
+        return response
+
+    return with_progress(draw)
 
 
 @blueprint.get("/report.html")

@@ -23,6 +23,8 @@ FITTING_VERSION = "2"
 
 ROWS_PER_BATCH = 2_000_000
 PEOPLE_PER_BATCH = 20_000
+# Predictions matched with answers at once, so that the work stays in the processor's cache.
+MATCHED_AT_ONCE = 30_000
 
 
 @dataclass(frozen=True)
@@ -100,9 +102,14 @@ def _loss(
         values = {
             p.name: space.values[p.name][asked.participants] for p in model.response_parameters()
         }
-        with np.errstate(all="ignore"):
-            match = Answers(model, space.questions, asked).match(predictions, values, space.free)
-        losses[:, batch] = match.loss
+        answers, step = (
+            Answers(model, space.questions, asked),
+            MATCHED_AT_ONCE // (len(asked.index) + 1) + 1,
+        )
+        for start in range(0, len(losses), step):
+            some = slice(start, start + step)
+            with np.errstate(all="ignore"):
+                losses[some, batch] = answers.match(predictions[some], values, space.free).loss
     return np.where(np.isnan(losses), np.inf, losses)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints, edges_of, logistic, ratio, sum_runs
+from .arrays import Bools, Floats, edges_of, logistic, ratio, sum_runs
 from .model import SENSITIVITY, Model, Values
 from .questions import Asked, Questions
 
@@ -33,8 +33,7 @@ class Part:
 
     def __init__(self, asked: Asked, member: Bools) -> None:
         self.where = np.flatnonzero(member)
-        self.owner: Ints = asked.owner[self.where]
-        self.count = np.bincount(self.owner, minlength=len(asked.participants))
+        self.count = np.bincount(asked.owner[self.where], minlength=len(asked.participants))
         self._edges = edges_of(self.count)
 
     def __bool__(self) -> bool:
@@ -44,7 +43,7 @@ class Part:
         return values if len(self.where) == values.shape[-1] else values.take(self.where, axis=-1)
 
     def each(self, per_participant: Floats) -> Floats:
-        return per_participant.take(self.owner, axis=-1)
+        return per_participant.repeat(self.count, axis=-1)
 
     def sum(self, values: Floats) -> Floats:
         return sum_runs(values, self._edges)
@@ -135,8 +134,10 @@ def _best_sensitivity(part: Part, agreement: Floats) -> Floats:
     """Newton's method. From zero it climbs to the one maximum without overshooting."""
     sensitivity = np.zeros((len(agreement), len(part.count)))
     for _ in range(10):
-        miss = logistic(-part.each(sensitivity) * agreement)
-        pull = miss * agreement
+        against = part.each(-sensitivity)
+        against *= agreement
+        pull = logistic(against, out=against)
+        pull *= agreement
         step = ratio(part.sum(pull), part.sum(pull * (agreement - pull)), 0)
         sensitivity = (sensitivity + step).clip(0, SENSITIVITY.high)
     return sensitivity

@@ -175,7 +175,9 @@ def test_a_full_disk_gives_a_retryable_error_and_never_a_false_acknowledgement(t
     cramped = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (700_000, 700_000))"
     with serving(tmp_path / "data", small_file(tmp_path), program=after(cramped)) as server:
         address, names = enrolled(server), [f"a{number}" for number in range(400)]
-        with ThreadPoolExecutor(4) as pool:
+        export = sqlite3.connect(server.data / "covary.sqlite")
+        with closing(export), ThreadPoolExecutor(4) as pool:
+            export.executescript("BEGIN; SELECT count(*) FROM answers")  # So the log must grow.
             statuses = list(pool.map(lambda name: answer(server, address, name).status, names))
     assert set(statuses) == {200, 503}
     acknowledged = {name for name, status in zip(names, statuses, strict=True) if status == 200}

@@ -20,7 +20,8 @@ Person: TypeAlias = Row[Any]
 """A row of `participants`, with `version`, `excluded` and `exclusion_reason`."""
 
 PEOPLE_PER_BATCH = 250
-ANSWERS_PER_BATCH = 40_000
+ANSWERS_PER_BATCH = 160_000
+"""The networks take each trial for a whole batch at once, so long studies need many people too."""
 
 _REASON = case(
     (participants.c.decision.is_(None), participants.c.rule_reason),

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, MetaData, Table, func, select
 
 from covary.backup.archive import MANIFEST, Manifest, Progress, batch_name
 from covary.backup.counters import set_last_id
+from covary.backup.pulse import pulsing
 from covary.errors import UserError
 from covary.storage.database import Database, driver_of
 from covary.storage.migrating import (
@@ -35,11 +36,11 @@ def restore_backup(
             manifest = msgspec.json.decode(archive.read(MANIFEST), type=Manifest)
             if manifest.revision not in known_revisions():
                 raise UserError(f"{file} is from a newer release of Covary. Upgrade Covary first.")
-            with database.write() as connection:
+            with pulsing(progress) as report, database.write() as connection:
                 lock_schema(connection)
                 _clear(database, connection, replace)
                 upgrade(connection, manifest.revision)
-                _load(connection, archive, manifest, progress)
+                _load(connection, archive, manifest, report)
                 upgrade(connection, known_revisions()[-1])
     except _DAMAGE:
         problem = "is not a Covary backup, or is damaged"

@@ -13,6 +13,7 @@ from sqlalchemy import Connection, LargeBinary, MetaData, Table, func, select
 from covary import clock
 from covary.backup.archive import MANIFEST, Manifest, Progress, TableCopy, batch_name
 from covary.backup.counters import last_id
+from covary.backup.pulse import pulsing
 from covary.errors import UserError
 from covary.storage.database import Database
 from covary.storage.migrating import checked_revision, tables_at
@@ -28,10 +29,13 @@ def take_backup(database: Database, file: Path, progress: Progress) -> Manifest:
         raise UserError(f"There is no folder {file.parent}.")
     partial = None
     try:
-        with NamedTemporaryFile(dir=file.parent, suffix=".partial", delete=False) as stream:
+        with (
+            pulsing(progress) as report,
+            NamedTemporaryFile(dir=file.parent, suffix=".partial", delete=False) as stream,
+        ):
             partial = Path(stream.name)
             with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                manifest = _write(database, archive, progress)
+                manifest = _write(database, archive, report)
             stream.flush()
             os.fsync(stream.fileno())
         partial.replace(file)

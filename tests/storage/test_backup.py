@@ -1,11 +1,13 @@
 import json
+from threading import Event
 from zipfile import ZipFile
 
 import pytest
 from click.testing import CliRunner
-from sqlalchemy import delete, text
+from sqlalchemy import delete, event, text
 
 from covary.backup.archive import MANIFEST
+from covary.backup.restoring import restore_backup
 from covary.backup.taking import take_backup
 from covary.cli import main
 from covary.storage.database import open_database
@@ -81,6 +83,24 @@ def test_a_backup_taken_during_collection_is_one_snapshot(database, small, tmp_p
     assert len(contents(database)["participants"]) > 5
     covary(database.url, "restore", tmp_path / "during.zip", "--replace")
     assert contents(database) == before
+
+
+def test_progress_is_heard_while_the_database_is_busy(database, small, tmp_path):
+    heard, stalls, file = Event(), [], tmp_path / "slow.zip"
+
+    def stall(*_arguments):
+        heard.clear()
+        stalls.append(heard.wait(30))
+
+    def stall_at_counting(_connection, _cursor, statement, *_rest):
+        if "count(*)" in statement and statement.endswith("FROM answers"):
+            stall()
+
+    event.listen(database.engine, "before_cursor_execute", stall_at_counting)
+    event.listen(database.engine, "commit", stall)
+    take_backup(database, file, lambda *_: heard.set())
+    restore_backup(database, file, lambda *_: heard.set(), replace=True)
+    assert stalls == [True] * 3
 
 
 def test_restoring_overwrites_nothing_unasked_nor_with_a_damaged_backup(database, small, backup):

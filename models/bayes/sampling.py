@@ -20,8 +20,8 @@ HOPELESS_ERROR = 0.05
 # After this many draws of each particle, more particles help more than more draws.
 MOST_DRAWS = 128
 RUNS_FOR_TRIALS = 8
-PARTICLES_FOR_TRIALS = 1408
-EFFORT_FOR_TRIALS = 550_000
+PARTICLES_FOR_TRIALS = 1792
+EFFORT_FOR_TRIALS = 700_000
 # Particles times `_cost` that move at once, so that the work stays in the processor's cache.
 EFFORT_AT_ONCE = 1_200_000
 

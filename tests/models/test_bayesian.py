@@ -151,7 +151,7 @@ def test_twelve_cues_of_unknown_polarity_stay_within_their_reported_error():
     [
         Prior(5, (0,) * 9, (False,) * 9),
         Prior(0, (0,) * 9, (True,) * 9),
-        Prior(20, (0, 1, -1, 0, 0, 1, 0, 0, 0), (False,) * 9),
+        Prior(5, (0, 1, -1, 0, 0, 1, 0, 0, 0), (False,) * 9),
     ],
     ids=["sparse", "doubted", "declared polarities"],
 )

@@ -79,9 +79,8 @@ class Sweep:
     def _commands_on_stored_data(self):
         command, study, fitted = self._command, self._source, "export, first"
         yield from command(fitted, "export", study, "--out", "first")
-        for kind in ("csv", "wide", "xlsx", "psych-ds"):
-            export = ("export", study, "--out", kind, "--format", kind)
-            yield from command(f"export {kind}", *export, needs=fitted)
+        # The other formats are timed as downloads, which do the same work.
+        yield from command("export csv", "export", study, "--out", "again", needs=fitted)
         yield from command("score STUDY", "score", study, needs=fitted)
         yield from command("backup", "backup", "backup.zip")
         empty = self._folder / "restored"

@@ -5,6 +5,8 @@ from flask.typing import ResponseReturnValue
 
 from covary.accounts.audit import entries
 from covary.admin.frame import current_study, log_change, study_blueprint
+from covary.admin.progress import with_progress
+from covary.progress import Progress
 from covary.storage import erasing
 from covary.storage.deciding import decide, lock_participant
 from covary.web.context import database
@@ -44,13 +46,17 @@ def erase(name: str, participant: str) -> ResponseReturnValue:
 @blueprint.post("/trial-runs/delete")
 def delete_trial_runs(name: str) -> ResponseReturnValue:
     record, mode = current_study(), request.form.get("mode", "")
-    deleted = erasing.delete_trial_runs(database(), record.id, mode)
-    action = f"Deleted {counted(deleted, f'{mode} participant')}"
-    with database().write() as connection:
-        erasing.delete_unused_versions(connection, record.id, published=False)
-        log_change(connection, action)
-    flash(f"{action}.")
-    return redirect(url_for("admin.participants.table", name=name, mode=mode), 303)
+
+    def delete(progress: Progress) -> ResponseReturnValue:
+        deleted = erasing.delete_trial_runs(database(), record.id, mode, progress=progress)
+        action = f"Deleted {counted(deleted, f'{mode} participant')}"
+        with database().write() as connection:
+            erasing.delete_unused_versions(connection, record.id, published=False)
+            log_change(connection, action)
+        flash(f"{action}.")
+        return redirect(url_for("admin.participants.table", name=name, mode=mode), 303)
+
+    return with_progress(delete)
 
 
 @blueprint.get("/log")

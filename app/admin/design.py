@@ -1,5 +1,6 @@
 """A study's versions, its preview link, and publishing its edited file."""
 
+from functools import partial
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -9,9 +10,11 @@ from flask.typing import ResponseReturnValue
 from covary.accounts.audit import log
 from covary.admin.access import admin_only, current_account
 from covary.admin.frame import current_study, current_versions, log_change, study_blueprint
+from covary.admin.progress import with_progress
 from covary.authoring.drafts import as_text, find_draft
 from covary.authoring.jobs import has_file, put_in_use
 from covary.background import run_aside
+from covary.progress import Progress
 from covary.storage.deciding import change_study
 from covary.storage.erasing import delete_study
 from covary.storage.studies import load_version, new_preview_key, version_contents
@@ -91,7 +94,11 @@ def replace_preview_link(name: str) -> ResponseReturnValue:
 
 @blueprint.post("/delete")
 def delete(name: str) -> ResponseReturnValue:
-    delete_study(database(), name)
+    return with_progress(partial(_delete, name))
+
+
+def _delete(name: str, progress: Progress) -> ResponseReturnValue:
+    delete_study(database(), name, progress)
     with database().write() as connection:
         log(connection, current_account().name, f"Deleted the study {name}")
     flash(f"The study {name} is deleted.")

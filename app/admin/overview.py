@@ -6,7 +6,9 @@ from flask import abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from covary.admin.frame import current_selection, current_study, log_change, study_blueprint
+from covary.admin.progress import with_progress
 from covary.background import run_aside
+from covary.progress import Progress
 from covary.storage.deciding import change_study
 from covary.storage.places import held_places, is_full
 from covary.storage.studies import load_version
@@ -33,12 +35,16 @@ def counts(name: str) -> str:
 
 
 @blueprint.get("/quality")
-def quality(name: str) -> str:
+def quality(name: str) -> ResponseReturnValue:
     shown = _counts()
-    if shown["progress"].total["dropped"]:
-        job = "covary.storage.watching:drop_outs"
-        shown["parts"] = run_aside(database(), job, shown["study"], shown["selection"])
-    return render_template("admin/quality.html", **shown)
+
+    def fill(counting: Progress) -> str:
+        if shown["progress"].total["dropped"]:
+            arguments = "covary.storage.watching:drop_outs", shown["study"], shown["selection"]
+            shown["parts"] = run_aside(database(), *arguments, progress=counting)
+        return render_template("admin/quality.html", **shown)
+
+    return with_progress(fill)
 
 
 @blueprint.post("/state")

@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, exists, or_, select, update
 
 from covary.errors import UserError
+from covary.progress import Progress
 from covary.storage.database import Database, driver_of
 from covary.storage.failures import UnavailableError
 from covary.storage.places import give_up_place
@@ -53,7 +54,9 @@ def remove_traces(database: Database) -> str:
     return "The database keeps old pages until a long read, such as an export, ends."
 
 
-def delete_trial_runs(database: Database, study_id: int, mode: str, keep: int = 0) -> int:
+def delete_trial_runs(
+    database: Database, study_id: int, mode: str, keep: int = 0, progress: Progress = None
+) -> int:
     """Delete all but the newest `keep` simulated or preview participants, a few at a time."""
     if mode not in ("simulated", "preview"):
         raise UserError("Only simulated and preview participants can be deleted together.")
@@ -64,6 +67,8 @@ def delete_trial_runs(database: Database, study_id: int, mode: str, keep: int = 
         batch = select(participants).where(participants.c.id.in_(ids[start : start + _BATCH]))
         with database.write() as connection:
             _delete(connection, connection.execute(batch.with_for_update()).all())
+        if progress:
+            progress(start, len(ids))
         time.sleep(0.002)  # A waiting save gets its turn.
     return len(ids)
 
@@ -82,12 +87,12 @@ def delete_unused_versions(connection: Connection, study_id: int, *, published: 
     connection.execute(delete(files).where(files.c.name.in_(freed), files.c.name.not_in(in_use)))
 
 
-def delete_study(database: Database, name: str) -> None:
+def delete_study(database: Database, name: str, progress: Progress = None) -> None:
     """Only one without live participants."""
     with database.read() as connection:
         study_id = _deletable(connection, name, lock=False)
-    for mode in ("simulated", "preview"):
-        delete_trial_runs(database, study_id, mode)
+    delete_trial_runs(database, study_id, "simulated", progress=progress)
+    delete_trial_runs(database, study_id, "preview")
     with database.write() as connection:
         _deletable(connection, name, lock=True)
         for table in (participants, places, audit_log, tokens):

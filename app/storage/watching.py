@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from covary.plans.outline import part_names
 from covary.plans.plan import unpack
+from covary.progress import Progress
 from covary.storage.database import Database
 from covary.storage.places import IS_EXCLUDED, is_active
 from covary.storage.studies import StudyRecord
@@ -15,6 +16,7 @@ from covary.storage.tables.participants import participants, plans
 from covary.storage.tables.studies import versions
 from covary.stored.selection import Selection
 
+_PLANS_PER_REPORT = 100
 STANDINGS = {
     "active": "active",
     "completed": "completed",
@@ -84,10 +86,18 @@ def progress(
     return found
 
 
-def drop_outs(database: Database, record: StudyRecord, selection: Selection) -> dict[str, int]:
+def drop_outs(
+    database: Database, record: StudyRecord, selection: Selection, progress: Progress = None
+) -> dict[str, int]:
     """How many stopped in each part of the study, earliest first. It reads each one's plan."""
+    dropped = in_mode_and_version(record, selection) & (standing(record) == "dropped")
     query = select(participants.c.next_step, plans.c.plan).join_from(participants, plans)
-    query = query.where(in_mode_and_version(record, selection), standing(record) == "dropped")
+    parts: Counter[str] = Counter()
     with database.read() as connection:
-        rows = connection.execute(query.order_by(participants.c.next_step))
-        return Counter(part_names(unpack(plan))[step] for step, plan in rows)
+        total = connection.execute(select(func.count()).where(dropped)).scalar_one()
+        rows = connection.execute(query.where(dropped).order_by(participants.c.next_step))
+        for some in rows.partitions(_PLANS_PER_REPORT):
+            parts.update(part_names(unpack(plan))[step] for step, plan in some)
+            if progress:
+                progress(parts.total(), total)
+    return parts

@@ -19,7 +19,7 @@ from covary.storage.tables.studies import versions
 Person: TypeAlias = Row[Any]
 """A row of `participants`, with `version`, `excluded` and `exclusion_reason`."""
 
-PEOPLE_PER_BATCH = 250
+PEOPLE_PER_BATCH = 500
 ANSWERS_PER_BATCH = 160_000
 """The networks take each trial for a whole batch at once, so long studies need many people too."""
 

@@ -138,6 +138,11 @@ def test_an_experimenter_goes_from_predictions_to_a_report(page, tmp_path):
         page.get_by_role("heading", name="Ratings over the models' curves").wait_for()
         charts_are_drawn()
 
+        page.get_by_role("link", name="All participants").click()
+        page.once("dialog", lambda question: question.accept())
+        page.get_by_role("button", name="Delete all simulated participants").click()
+        page.get_by_text("Deleted 40 simulated participants.").wait_for()
+
         page.goto(server.url + RESULTS)
         page.get_by_role("heading", name="What the models predict").wait_for()
         charts_are_drawn()

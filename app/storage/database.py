@@ -43,7 +43,7 @@ class Database:
         self.engine = engines.make_engine(url)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self.log = Log(self.engine)
-        self._writer = threading.Lock()
+        self._writer, self._checkpointer = threading.Lock(), threading.Lock()
         self._sharing = _Sharing()
 
     @property
@@ -135,9 +135,12 @@ class Database:
     def _alone(self) -> Iterator[Connection]:
         with self._transaction() as connection:
             yield connection
-        if self.is_sqlite and self.log.is_due():
-            with suppress(DBAPIError):  # The commit stands, whatever happens here.
-                self.log.copy()
+        if self.is_sqlite and self.log.is_due() and self._checkpointer.acquire(blocking=False):
+            try:
+                with suppress(DBAPIError, UnavailableError):  # The commit stands all the same.
+                    self.checkpoint()
+            finally:
+                self._checkpointer.release()
 
     @contextmanager
     def _in_turn(self, pause: Callable[[], object]) -> Iterator[Connection]:

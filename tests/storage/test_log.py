@@ -32,6 +32,22 @@ def test_only_covary_copies_the_log_and_it_does_so_after_a_write(database):
     assert file.stat().st_size > 8_000_000
 
 
+def test_the_log_starts_again_while_threads_write_without_a_gap(database):
+    log, restarts, deadline = Path(f"{database.location}-wal"), set(), time.monotonic() + 20
+
+    def write():
+        while len(restarts) < 4 and time.monotonic() < deadline:
+            with database.write() as connection:
+                connection.exec_driver_sql("INSERT INTO kept VALUES (1)")
+            with log.open("rb") as header:
+                restarts.add(header.read(24)[16:])  # Each start of the log has a new salt.
+
+    with ThreadPoolExecutor(8) as threads:
+        for job in [threads.submit(write) for _ in range(8)]:
+            job.result()
+    assert len(restarts) >= 4
+
+
 def test_no_commit_is_lost_when_the_log_starts_again_as_a_checkpoint_begins(database):
     begun = Event()
 

@@ -23,6 +23,8 @@ RUNS_FOR_TRIALS = 8
 PARTICLES_FOR_TRIALS = 1792
 EFFORT_FOR_TRIALS = 700_000
 # Particles times `_cost` that move at once, so that the work stays in the processor's cache.
+# Particles with no link accept every walk, which would lengthen the stride until it overflows.
+LONGEST_STRIDE = 8.0
 EFFORT_AT_ONCE = 1_200_000
 
 
@@ -99,7 +101,8 @@ class Population:
                 for piece in np.array_split(own, n_pieces, axis=1):
                     moves.redraw(piece, guides)
                     accepted = moves.jump(piece, guides, self.stride)
-                    self.stride *= float(np.exp(2 * (accepted - 0.25)))
+                    change = float(np.exp(2 * (accepted - 0.25)))
+                    self.stride = min(self.stride * change, LONGEST_STRIDE)
                     pulse()
         self.strengths[self.met] = np.hstack(halves).reshape(-1, *self.weights.shape)
 

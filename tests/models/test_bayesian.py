@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.special import beta, hyp1f1, logit
 from scipy.stats import binom, gamma
 
-from covary.models import curves, fit, predict, predict_choices
+from covary.models import Data, curves, fit, predict, predict_choices
 from covary.models.bayes.factors import by_groups
 from covary.models.bayes.quadrature import on_grid
 from covary.models.bayes.sampling import by_sampling
@@ -305,3 +305,10 @@ def test_sampled_forecasts_do_not_depend_on_the_batch():
     others = [row._replace(participant=1) for row in [*own[::-1], Row("E+X", 1)]]
     together = predict_choices("ss", as_data(others + own))[len(others) :]
     assert_allclose(together, predict_choices("ss", as_data(own)), 0, 1e-9)
+
+
+def test_many_cues_that_never_had_an_effect_are_no_cause():
+    cues = [f"c{number}" for number in range(31)]
+    ring = [f"{cue}+{cues[number - 1]}" for number, cue in enumerate(cues)] * 1000
+    data = Data.from_labels([*ring, "c0"], outcome=[0] * len(ring) + [None], generative=cues)
+    assert 0 <= predict("support", data).value[-1] < 1e-4

@@ -28,6 +28,8 @@ def compress(response: Response) -> Response:
         return response
     if response.status_code != 200 or response.content_encoding or not is_text(response.mimetype):
         return response
+    if length and response.is_streamed and request.environ["SERVER_PROTOCOL"] == "HTTP/1.0":
+        return response  # It has no chunks, so only the length can show that a file was cut.
     response.vary.add("Accept-Encoding")
     if accepts_gzip():
         if response.is_streamed:

@@ -63,6 +63,16 @@ def test_a_streamed_file_is_the_one_that_the_command_writes(served, tmp_path):
         assert archive.read(f"salad-bar-simulated-csv/{name}").decode() == text
 
 
+def test_a_proxy_that_knows_no_chunks_is_told_the_length(served):
+    server, _, path = served
+    request = f"GET {path('responses.csv')} HTTP/1.0\r\nHost: lab\r\nAccept-Encoding: gzip\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", server.port)) as old_proxy:
+        old_proxy.sendall(request.encode())
+        head, _, body = old_proxy.makefile("rb").read().partition(b"\r\n\r\n")
+    assert f"content-length: {len(body)}\r\n".encode() in head.lower() + b"\r\n"
+    assert body.count(b"\n") == PEOPLE * 129 + 1
+
+
 def test_a_failure_midway_never_passes_for_a_shorter_file(served):
     server, database, path = served
     with database.write() as connection:

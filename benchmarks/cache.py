@@ -88,10 +88,6 @@ def copy_of(source, size, data):
     return data
 
 
-def copy_of_salad_bar(size, data):
-    return copy_of("salad-bar", size, data)
-
-
 def set_mode(data, mode):
     for table in ("participants", "places"):
         change(data, f"UPDATE {table} SET mode = ? WHERE mode != 'preview'", mode)

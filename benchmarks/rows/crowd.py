@@ -1,6 +1,7 @@
 """2,000 people at a screen a second, while an experimenter exports and watches."""
 
 import asyncio
+import math
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -23,7 +24,7 @@ from support.server import serving
 STUDY = "/admin/studies/salad-bar"
 LINGER_SECONDS = 2
 """For how long the participant's page lets a trial's answer wait in its outbox."""
-ARRIVALS_PER_SECOND = 200
+ARRIVALS_PER_SECOND = 100
 _PATIENCE_SECONDS = 30
 
 
@@ -36,13 +37,20 @@ class Crowd:
         self.people, self.waits, self.admissions, self.errors = [], [], [], Counter()
 
     async def gather(self, when_full=lambda: None):
-        self._full = time.monotonic() + self._ramp + 1
-        self._over = self._full + self.seconds
-        asyncio.get_running_loop().call_later(self._ramp + 1, when_full)
+        """Saves are timed from a second after the last of the first arrivals is in."""
+        self._full = self._over = math.inf
+        seated = [asyncio.Event() for _ in range(self.size)]
         async with asyncio.timeout(self._ramp + self.seconds + _PATIENCE_SECONDS):
-            await asyncio.gather(*(self._seat(number) for number in range(self.size)))
+            seats = asyncio.gather(*(self._seat(*seat) for seat in enumerate(seated)))
+            for event in seated:
+                await event.wait()
+            await asyncio.sleep(1)
+            self._full = time.monotonic()
+            self._over = self._full + self.seconds
+            when_full()
+            await seats
 
-    async def _seat(self, number):
+    async def _seat(self, number, seated):
         await asyncio.sleep(number / self.size * self._ramp)
         midway = True
         while time.monotonic() < self._over:
@@ -54,9 +62,11 @@ class Crowd:
                     self.admissions.append(time.monotonic() - arrived)
                     if midway:
                         await person.save(line, self._rng.randrange(1, len(person.script)))
+                    seated.set()
                     await self._answer(person, line)
             except (WrongResultError, OSError, EOFError) as error:
                 self.errors[repr(error)] += 1
+                seated.set()
                 return
             midway = False
 
@@ -124,7 +134,7 @@ def describe_waits(crowd):
 
 def _beside_an_experimenter(work, scale, linger):
     with cache.scratch() as folder:
-        data = cache.copy_of_salad_bar(scale(10_000), folder / "data")
+        data = cache.copy_of("salad-bar", scale(10_000), folder / "data")
         with serving(data, "salad-bar", workers=WORKERS) as server:
             crowd = Crowd(server.port, scale(2000), scale(30), linger, scale(ARRIVALS_PER_SECOND))
             with memory_readings(server.process.pid, every=1) as memory, _at_work(server) as done:

@@ -100,7 +100,8 @@ def test_progress_is_heard_while_the_database_is_busy(database, small, tmp_path)
     event.listen(database.engine, "commit", stall)
     take_backup(database, file, lambda *_: heard.set())
     restore_backup(database, file, lambda *_: heard.set(), replace=True)
-    assert stalls == [True] * 3
+    assert len(stalls) >= 3  # A checkpoint may add a commit.
+    assert all(stalls)
 
 
 def test_restoring_overwrites_nothing_unasked_nor_with_a_damaged_backup(database, small, backup):

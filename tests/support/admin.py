@@ -86,10 +86,10 @@ def rows(database, table, **equal):
 
 
 def go_idle(database, token, minutes=31):
-    earlier = participants.c.last_seen_at - minutes * 60_000
+    earlier = {time: time - minutes * 60_000 for time in participants.c["last_seen_at", "held_at"]}
     change = update(participants).filter_by(id=person(database, token).id)
     with database.write() as connection:
-        connection.execute(change.values(last_seen_at=earlier))
+        connection.execute(change.values(earlier))
 
 
 def words(response):

@@ -24,7 +24,7 @@ from support.server import serving
 STUDY = "/admin/studies/salad-bar"
 LINGER_SECONDS = 2
 """For how long the participant's page lets a trial's answer wait in its outbox."""
-ARRIVALS_PER_SECOND = 100
+_ARRIVALS_PER_SECOND = 100
 _PATIENCE_SECONDS = 30
 
 
@@ -136,7 +136,7 @@ def _beside_an_experimenter(work, scale, linger):
     with cache.scratch() as folder:
         data = cache.copy_of("salad-bar", scale(10_000), folder / "data")
         with serving(data, "salad-bar", workers=WORKERS) as server:
-            crowd = Crowd(server.port, scale(2000), scale(30), linger, scale(ARRIVALS_PER_SECOND))
+            crowd = Crowd(server.port, scale(2000), scale(30), linger, scale(_ARRIVALS_PER_SECOND))
             with memory_readings(server.process.pid, every=1) as memory, _at_work(server) as done:
                 cpu, start = cpu_seconds(server.process.pid), time.monotonic()
                 uvloop.run(crowd.gather())

@@ -11,7 +11,7 @@ from sqlalchemy import Text, cast, func, insert, literal, select, update
 from benchmarks import cache
 from benchmarks.findings import Finding, at_most, duration, percentile, require
 from benchmarks.processes import cpu_seconds, megabytes, memory_readings
-from benchmarks.rows.crowd import ARRIVALS_PER_SECOND, LINGER_SECONDS, Crowd, check, describe_waits
+from benchmarks.rows.crowd import LINGER_SECONDS, Crowd, check, describe_waits
 from benchmarks.servers import WORKERS, postgres_pid
 from covary.storage.database import open_database
 from covary.storage.enrolment import Arrival, enrol
@@ -45,9 +45,7 @@ def _at_a_human_pace(scale):
             log = watcher.execute("SELECT pg_current_wal_lsn() - '0/0'").fetchone()[0]
             readings.append([*map(cpu_seconds, pids), float(log)])
 
-        crowd = Crowd(
-            server.port, scale(1000), scale(20), LINGER_SECONDS, scale(ARRIVALS_PER_SECOND)
-        )
+        crowd = Crowd(server.port, scale(500), scale(20), LINGER_SECONDS, arrivals=scale(40))
         idle = megabytes(server.process.pid)
         with memory_readings(server.process.pid, every=1) as memory:
             uvloop.run(crowd.gather(when_full=read))

@@ -8,7 +8,6 @@ from covary.cli._modelling import model_options, seed_option
 from covary.cli._output import print_csv, progress_bar
 from covary.cli._source import Source, source_options
 from covary.errors import UserError
-from covary.progress import stages
 
 if TYPE_CHECKING:
     from covary.scoring.options import Options
@@ -42,8 +41,11 @@ def command(
     with progress_bar("Predicting") as progress:
         if file:
             scorer = Scorer(*file, options)
-            fitting, predicting = stages(progress, 9 * fitted, 1)
-            found = scorer.predictions(scorer.scores(fitting) if fitted else None, predicting)
+            found = (
+                scorer.scores_and_predictions(progress)[1]
+                if fitted
+                else scorer.predictions(None, progress)
+            )
         elif not (fitted or source.mode or source.version):
             from covary.scoring.expectation import expected_predictions
             from covary.study.sources import load_study

@@ -12,7 +12,7 @@ from covary.analysis.testing import PreparedTests
 from covary.errors import UserError
 from covary.models.arrays import Floats, Ints
 from covary.models.pace import reporting
-from covary.progress import Progress, within
+from covary.progress import Progress, stages, within
 from covary.scoring.expectation import order_is_fixed
 from covary.scoring.options import Options
 from covary.scoring.sample import Sample, draw_sample, rows_each
@@ -116,12 +116,9 @@ class _Pool:
         self._conditions = len(study.conditions)
         affordable = max(1, _POOL_ROWS // max(1, rows_each(study) * self._conditions))
         self._orders = 1 if order_is_fixed(study) else min(affordable, _POOL_PER_PARTICIPANT * size)
+        drawing, modelling = stages(progress, 4, 1)
         self._sample: Sample = draw_sample(
-            study,
-            self._orders * self._conditions,
-            seed,
-            matched=True,
-            progress=within(progress, 0, 80, 100),
+            study, self._orders * self._conditions, seed, matched=True, progress=drawing
         )
         table = self._sample.table
         self._judged = np.flatnonzero(table["scored"])
@@ -129,7 +126,7 @@ class _Pool:
             raise UserError(f"{study.name} has no ratings to compare, so it has no test.")
         judged = table.iloc[self._judged]
 
-        with reporting(within(progress, 80, 20, 100)):
+        with reporting(modelling):
             shares = chosen_tendencies(self._sample, study, options).share[self._judged]
         no_effect = np.full(len(shares), shares.mean())
         if any(test.family == AGAINST_ZERO for test in hypotheses(design_of_study(study))):

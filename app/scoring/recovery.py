@@ -13,7 +13,7 @@ from covary.models.arrays import Floats
 from covary.models.comparison import UNDECIDED_BELOW
 from covary.models.pace import reporting, steps
 from covary.models.settings import participant_values
-from covary.progress import Progress, within
+from covary.progress import Progress, stages
 from covary.scoring.options import Options
 from covary.scoring.sample import draw_sample
 from covary.scoring.scorer import Scorer
@@ -47,12 +47,13 @@ def recover(
     """Simulate `n` participants from each model, and fit every model to each."""
     check_noise(noise, seed)
     options = options or Options()
-    sample = draw_sample(study, n, seed, progress=within(progress, 0, 100, 1000))
+    drawing, fitting = stages(progress, 1, 9)
+    sample = draw_sample(study, n, seed, progress=drawing)
     if not sample.table["scored"].any() and not sample.asks_guess.any():
         raise UserError(f"{study.name} asks nothing that the models predict.")
     blank = Scorer(sample.table, study, options)
     confusion, estimates = {}, []
-    with reporting(within(progress, 100, 900, 1000)):
+    with reporting(fitting):
         for model in steps(blank.models):
             rng = np.random.default_rng([seed, *model.name.encode()])
             true = _draw_parameters(model, blank, rng)

@@ -16,7 +16,7 @@ from covary.models.arrays import Ints
 from covary.models.data import patterns_of
 from covary.models.pace import reporting, steps
 from covary.models.settings import checked_readout
-from covary.progress import Progress
+from covary.progress import Progress, stages
 from covary.scoring.options import Options
 from covary.scoring.roles import Compound, Roles, note_slips
 from covary.scoring.settings import addressed, chosen_models, user_errors
@@ -135,6 +135,12 @@ class Scorer:
                 )
         together = pd.concat(frames)
         return together.assign(reason=together.pop("reason"))
+
+    def scores_and_predictions(self, progress: Progress) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The predictions are at the fitted parameters."""
+        fitting, predicting = stages(progress, 9, 1)
+        scores = self.scores(fitting)
+        return scores, self.predictions(scores, predicting)
 
     @user_errors()
     def choices(self, scores: pd.DataFrame | None = None) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from hashlib import sha256
 import pandas as pd
 from sqlalchemy import ColumnElement, Connection, and_, func, select
 
-from covary.progress import Progress, stages, within
+from covary.progress import Progress, within
 from covary.scoring.fingerprint import fingerprint
 from covary.scoring.options import Options
 from covary.scoring.scorer import NOTE_COLUMNS, SCORE_COLUMNS, Scorer
@@ -65,7 +65,7 @@ def scored(
     if missing := [person for person in batch if person.id not in packed]:
         names = [person.name for person in missing]
         scorer = Scorer(table_of(connection, missing), study, options)
-        fitted, predicted = _fit_and_predict(scorer, progress)
+        fitted, predicted = scorer.scores_and_predictions(progress)
         pieces = zip(pack(fitted, names), pack(predicted, names), strict=True)
         packed.update(zip((person.id for person in missing), pieces, strict=True))
         # Each person keeps their scores under the default options and under the latest others.
@@ -119,7 +119,7 @@ def stored_predictions(
         part = within(progress, done, len(batch), scope.participants)
         if len(scorer.table):
             frames.append(
-                _fit_and_predict(scorer, part)[1] if fitted else scorer.predictions(None, part)
+                scorer.scores_and_predictions(part)[1] if fitted else scorer.predictions(None, part)
             )
         done += len(batch)
         if progress:
@@ -133,12 +133,6 @@ def count_unfitted(connection: Connection, scope: Scope) -> int:
     """How many of the selected have no scores under the default options."""
     held = select(func.count()).where(_still_true(_key(Options(), scope.study)), scope.where)
     return scope.participants - connection.execute(held).scalar_one()
-
-
-def _fit_and_predict(scorer: Scorer, progress: Progress) -> tuple[pd.DataFrame, pd.DataFrame]:
-    fitting, predicting = stages(progress, 9, 1)
-    fits = scorer.scores(fitting)
-    return fits, scorer.predictions(fits, predicting)
 
 
 def _ordered(frame: pd.DataFrame) -> pd.DataFrame:

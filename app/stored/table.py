@@ -15,6 +15,7 @@ from covary.stored.people import Participant, Person, load
 from covary.stored.responses import LEADING, STANDING, leading, standing
 from covary.tables.layout import Layout
 from covary.tables.responses import read_responses
+from covary.tables.sheet import categorical
 
 _TEXT = {
     *LEADING,
@@ -57,8 +58,7 @@ def joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
 def labelled(values: Sequence[str | None]) -> "pd.Categorical[str]":
     """Categories come in the order met, with "" for None."""
     codes, distinct = pd.factorize(np.array(values, dtype=object), use_na_sentinel=False)
-    merged, labels = pd.factorize(np.where(pd.isna(distinct), "", distinct))
-    return pd.Categorical.from_codes(merged[codes], pd.Index(labels, dtype=str))
+    return categorical(np.where(pd.isna(distinct), "", distinct).tolist(), codes)
 
 
 def _plain(loaded: Iterable[Participant]) -> pd.DataFrame:
